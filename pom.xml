@@ -32,7 +32,8 @@
     <flink.version>1.20.1</flink.version>
     <auto-value.version>1.11.0</auto-value.version>
     <jspecify.version>1.0.1</jspecify.version>
-    <errorprone.checks>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.entrypoint -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
+    <!-- AutoValueImmutableFields asks for Guava, and the jar bundles no library. -->
+    <errorprone.checks>-Xep:NullAway:ERROR -Xep:AutoValueImmutableFields:OFF -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.entrypoint -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
   </properties>
 
   <dependencyManagement>

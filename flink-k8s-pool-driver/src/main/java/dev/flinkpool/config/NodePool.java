@@ -1,0 +1,87 @@
+package dev.flinkpool.config;
+
+import com.google.auto.value.AutoValue;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** A set of nodes, its share of the TaskManagers, and how its pods differ. Tweaks are merged in. */
+@AutoValue
+public abstract class NodePool {
+    /** The only pool of a cluster that configures none. It has no rule. */
+    public static final NodePool DEFAULT = named("default").build();
+
+    NodePool() {}
+
+    public abstract String name();
+
+    public abstract int min();
+
+    /** {@link Integer#MAX_VALUE} if there is no limit. */
+    public abstract int max();
+
+    /** 0 if the pool has none. */
+    public abstract int weight();
+
+    /** A node must meet all of these. */
+    public abstract List<LabelRule> nodeSelector();
+
+    /** In the form of {@code kubernetes.taskmanager.tolerations}. */
+    public abstract List<Map<String, String>> tolerations();
+
+    /** Container name to image. */
+    public abstract Map<String, String> images();
+
+    public abstract List<PatchStep> patches();
+
+    /** Changes exactly when the pool's pods would, so not with its share. */
+    public String revision() {
+        List<List<String>> steps =
+                patches().stream()
+                        .map(step -> List.of(step.operation(), step.path(), step.valueJson()))
+                        .collect(Collectors.toList());
+        return Fingerprint.of(
+                List.of(nodeSelector(), tolerations(), new TreeMap<>(images()), steps).toString(),
+                10);
+    }
+
+    /** Starts a pool that takes any node and any number of TaskManagers. */
+    public static Builder named(String name) {
+        return new AutoValue_NodePool.Builder()
+                .name(name)
+                .min(0)
+                .max(Integer.MAX_VALUE)
+                .weight(0)
+                .nodeSelector(List.of())
+                .tolerations(List.of())
+                .images(Map.of())
+                .patches(List.of());
+    }
+
+    static String expand(String text, String pool) {
+        return text.replace("{{nodepool-name}}", pool);
+    }
+
+    /** The collections that it is given must be immutable. */
+    @AutoValue.Builder
+    public abstract static class Builder {
+        abstract Builder name(String name);
+
+        public abstract Builder min(int min);
+
+        public abstract Builder max(int max);
+
+        public abstract Builder weight(int weight);
+
+        abstract Builder nodeSelector(List<LabelRule> rules);
+
+        abstract Builder tolerations(List<Map<String, String>> tolerations);
+
+        abstract Builder images(Map<String, String> images);
+
+        abstract Builder patches(List<PatchStep> patches);
+
+        public abstract NodePool build();
+    }
+}

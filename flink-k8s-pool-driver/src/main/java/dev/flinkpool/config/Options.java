@@ -1,0 +1,232 @@
+package dev.flinkpool.config;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every option. A declaration here is all it takes for an option to be parsed, validated, offered
+ * for a misspelt key and listed in docs/configuration.md. No name is a dotted prefix of another.
+ */
+final class Options {
+    static final int MAX_POOLS = 100;
+    private static final int MAX_COUNT = 1_000_000;
+
+    /** Read once, when the JobManager starts. */
+    static final List<Option<?>> CLUSTER = new ArrayList<>();
+
+    /** Choose the pools; the ConfigMap may change them. */
+    static final List<Option<?>> POOL_LIST = new ArrayList<>();
+
+    /** Below {@code node-pool.<name>.} and {@code tweak.<id>.}. */
+    static final List<Option<?>> PER_POOL = new ArrayList<>();
+
+    /** Below {@code tweak.<id>.} only. */
+    static final List<Option<?>> TWEAK_TARGET = new ArrayList<>();
+
+    private static final ValueType<List<LabelRule>> SELECTOR =
+            ValueType.nested("selector", SelectorSyntax::parse);
+
+    static final Option<WorkloadKind> WORKLOAD =
+            declare(
+                    CLUSTER,
+                    "workload",
+                    ValueType.oneOf(List.of(WorkloadKind.values())),
+                    "none",
+                    "The controller that owns the TaskManagers. `none` runs Flink's own driver. Use `replicaset`"
+                            + " unless you need another.");
+    static final Option<Integer> RESERVE =
+            declare(
+                    CLUSTER,
+                    "reserve",
+                    ValueType.count(0, 10_000),
+                    "0",
+                    "Parked pods of the default size to keep in the first pool, so that a large request need not"
+                            + " wait for the controller. They hold no node, but count against quotas.");
+    static final Option<AffinityMode> AFFINITY_MODE =
+            declare(
+                    CLUSTER,
+                    "affinity.mode",
+                    ValueType.oneOf(List.of(AffinityMode.values())),
+                    "pack",
+                    "`pack` prefers nodes that have TaskManagers, this cluster's above all. `spread` prefers nodes"
+                            + " with the fewest of this cluster's. `none` adds no preference.");
+    static final Option<EvictionPolicy> EVICTION_POLICY =
+            declare(
+                    CLUSTER,
+                    "eviction.policy",
+                    ValueType.oneOf(List.of(EvictionPolicy.values())),
+                    "auto",
+                    "What Cluster Autoscaler and Karpenter are told. `auto` protects a TaskManager while a move"
+                            + " would lose real work. `none` writes no annotation. Your own annotation always wins.");
+    static final Option<Duration> EVICTION_MIN_INTERVAL =
+            declare(
+                    CLUSTER,
+                    "eviction.min-interval",
+                    ValueType.duration("0 s", "365 d"),
+                    "10 min",
+                    "Under `auto`, how long a job's TaskManagers are protected after a planned move.");
+    static final Option<Boolean> HANDOVER_ENABLED =
+            declare(
+                    CLUSTER,
+                    "handover.enabled",
+                    ValueType.oneOf(List.of(true, false)),
+                    "true",
+                    "Keep an evicted TaskManager working until its replacement is up and a checkpoint is complete.");
+    static final Option<Duration> HANDOVER_TIMEOUT =
+            declare(
+                    CLUSTER,
+                    "handover.timeout",
+                    ValueType.duration("1 s", "1 d"),
+                    "5 min",
+                    "The longest that an evicted TaskManager is held. It is added to the pod's grace period.");
+    static final Option<List<String>> HANDOVER_TAINTS =
+            declare(
+                    CLUSTER,
+                    "handover.taints",
+                    ValueType.list(KubernetesNames::labelKey),
+                    "ToBeDeletedByClusterAutoscaler, karpenter.sh/disrupted,"
+                            + " aws-node-termination-handler/spot-itn,"
+                            + " aws-node-termination-handler/scheduled-maintenance,"
+                            + " aws-node-termination-handler/asg-lifecycle-termination,"
+                            + " aws-node-termination-handler/rebalance-recommendation,"
+                            + " cloud.google.com/impending-node-termination",
+                    "Keys of the node taints that announce a drain.");
+    static final Option<Duration> SPILL_OVER_TIMEOUT =
+            declare(
+                    CLUSTER,
+                    "spill-over-timeout",
+                    ValueType.duration("1 s", "365 d"),
+                    "5 min",
+                    "How long a TaskManager may fail to start in a pool before the next pool is tried.");
+    static final Option<String> CONFIG_MAP =
+            declare(
+                    CLUSTER,
+                    "config-map",
+                    ValueType.plain("name", KubernetesNames::objectName),
+                    null,
+                    "A ConfigMap in the cluster's namespace whose pool and tweak keys apply while the cluster runs.");
+
+    static final Option<List<String>> NODE_POOLS =
+            declare(
+                    POOL_LIST,
+                    "node-pools",
+                    ValueType.list(KubernetesNames::poolName),
+                    null,
+                    "Pool names, in order of preference. At most "
+                            + MAX_POOLS
+                            + " pools, selected ones included.");
+    static final Option<List<LabelRule>> NODE_POOL_SELECTOR =
+            declare(
+                    POOL_LIST,
+                    "node-pool-selector",
+                    SELECTOR,
+                    null,
+                    "Adds the OpenYurt `NodePool` objects whose labels match, by name, after the named pools."
+                            + " `'{}'` matches all.");
+    static final Option<String> NODE_POOL_LABEL =
+            declare(
+                    POOL_LIST,
+                    "node-pool-label",
+                    ValueType.plain("label key", KubernetesNames::labelKey),
+                    "apps.openyurt.io/nodepool",
+                    "The node label whose value is a pool's name.");
+
+    static final Option<List<LabelRule>> NODE_SELECTOR =
+            declare(
+                    PER_POOL,
+                    "node-selector",
+                    SELECTOR,
+                    null,
+                    "The pool's nodes. Without it, those whose `node-pool-label` is the pool's name. `'{}'` is any node.");
+    static final Option<List<Map<String, String>>> TOLERATIONS =
+            declare(
+                    PER_POOL,
+                    "tolerations",
+                    ValueType.nested("list of maps", TolerationSyntax::parse),
+                    null,
+                    "Added to the pod's own. Written as for `kubernetes.taskmanager.tolerations`.");
+    static final Option<Integer> MIN =
+            declare(
+                    PER_POOL,
+                    "min",
+                    ValueType.count(0, MAX_COUNT),
+                    "0",
+                    "Filled before any weight counts. It never starts a TaskManager that Flink did not ask for.");
+    static final Option<Integer> MAX =
+            declare(
+                    PER_POOL,
+                    "max",
+                    ValueType.count(0, MAX_COUNT),
+                    null,
+                    "The most TaskManagers in the pool. Without it there is no limit.");
+    static final Option<Integer> WEIGHT =
+            declare(
+                    PER_POOL,
+                    "weight",
+                    ValueType.count(0, MAX_COUNT),
+                    "0",
+                    "The pool's share of the demand above the minima. With no weights, pools fill in order.");
+    static final Option<Map<String, String>> IMAGES =
+            declare(
+                    PER_POOL,
+                    "images",
+                    ValueType.nested("map", Options::images),
+                    null,
+                    "Container name to image, init containers included. Flink's is `flink-main-container`."
+                            + " `{{nodepool-name}}` is replaced.");
+    static final Option<List<PatchStep>> PATCHES =
+            declare(
+                    PER_POOL,
+                    "patches",
+                    ValueType.nested("JSON Patch", PatchStep::parse),
+                    null,
+                    "`add`, `remove` and `replace` operations rooted at the workload, as YAML or JSON of at most "
+                            + PatchStep.MAX_BYTES
+                            + " bytes. `{{nodepool-name}}` is replaced in values.");
+
+    static final Option<List<String>> TWEAK_POOLS =
+            declare(
+                    TWEAK_TARGET,
+                    "pools",
+                    ValueType.list(KubernetesNames::poolName),
+                    null,
+                    "The pools that the tweak applies to.");
+    static final Option<List<LabelRule>> TWEAK_POOL_SELECTOR =
+            declare(
+                    TWEAK_TARGET,
+                    "pool-selector",
+                    SELECTOR,
+                    null,
+                    "Also applies it to the pools whose `NodePool` object's labels match. `'{}'` is every pool, and"
+                            + " needs no such objects.");
+
+    private Options() {}
+
+    private static <T> Option<T> declare(
+            List<Option<?>> group,
+            String name,
+            ValueType<T> type,
+            @Nullable String defaultText,
+            String description) {
+        Option<T> option = new Option<>(name, type, defaultText, description);
+        group.add(option);
+        return option;
+    }
+
+    private static Map<String, String> images(RawValue raw) {
+        Map<String, String> images = raw.asMap();
+        images.forEach(
+                (container, image) -> {
+                    if (!container.matches("[a-z0-9][-a-z0-9]*")
+                            || !NodePool.expand(image, "x").matches("\\w[-\\w.:/@+\\[\\]]*")) {
+                        throw new BadValueException(
+                                "Map container names to images, such as 'flink-main-container: flink:2.2'.");
+                    }
+                });
+        return Collections.unmodifiableMap(images);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.flinkpool.config;
+
+import com.google.auto.value.AutoValue;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+
+/** One JSON Patch operation on a workload's labels, annotations or pod template. */
+@AutoValue
+public abstract class PatchStep {
+    static final int MAX_BYTES = 16 * 1024;
+
+    private static final Set<String> OPERATIONS = Set.of("add", "remove", "replace");
+    private static final Set<String> FIELDS = Set.of("op", "operation", "path", "value");
+    private static final Pattern PATCHABLE =
+            Pattern.compile(
+                    "/metadata/(labels|annotations)(/.+)?|/spec/template/(metadata|spec)(/.+)?");
+
+    PatchStep() {}
+
+    /** add, remove or replace. */
+    public abstract String operation();
+
+    public abstract String path();
+
+    /** The value as JSON; {@code null} spelled out for a removal. */
+    public abstract String valueJson();
+
+    /** The configuration key that holds this step, for messages. */
+    public abstract String origin();
+
+    static List<PatchStep> parse(RawValue raw) {
+        if (raw.text().getBytes(StandardCharsets.UTF_8).length > MAX_BYTES) {
+            throw new BadValueException(
+                    "Keep a patch within "
+                            + MAX_BYTES
+                            + " bytes; put what all pools share in the pod template.");
+        }
+        if (!raw.entries().isEmpty()) {
+            throw new BadValueException("Write a list: start each operation with '- '.");
+        }
+        if (raw.text().isEmpty()) {
+            return List.of();
+        }
+        JsonNode tree = RawValue.tree(raw.text());
+        List<PatchStep> steps = new ArrayList<>();
+        for (JsonNode item : tree.isArray() ? tree : List.of(tree)) {
+            steps.add(step(item));
+        }
+        return List.copyOf(steps);
+    }
+
+    private static PatchStep step(JsonNode item) {
+        Set<String> fields = new HashSet<>();
+        item.fieldNames().forEachRemaining(fields::add);
+        // YurtAppSet calls the field "operation".
+        String operation = item.path(item.has("op") ? "op" : "operation").asText();
+        if (!OPERATIONS.contains(operation) || !FIELDS.containsAll(fields)) {
+            throw new BadValueException(
+                    "Write each operation as {op: add, path: /spec/template/..., value: x}, with op add, remove or replace.");
+        }
+        String path = item.path("path").asText();
+        if (!PATCHABLE.matcher(path).matches()) {
+            throw new BadValueException(
+                    "The path '"
+                            + path
+                            + "' is outside what a patch may change: the driver needs the rest of the"
+                            + " workload, such as its selector and replicas, as it is. Use a path under"
+                            + " /spec/template/metadata, /spec/template/spec, /metadata/labels or /metadata/annotations.");
+        }
+        if (!operation.equals("remove") && !item.hasNonNull("value")) {
+            throw new BadValueException("Give the operation on '" + path + "' a value.");
+        }
+        return new AutoValue_PatchStep(operation, path, String.valueOf(item.get("value")), "");
+    }
+
+    PatchStep forPool(String pool, String origin) {
+        // A pool name has no character that JSON would escape.
+        return new AutoValue_PatchStep(
+                operation(), path(), NodePool.expand(valueJson(), pool), origin);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.flinkpool.config;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.configuration.Configuration;
+
+/** The driver's settings. An instance exists only if every value is valid, and never changes. */
+public final class PoolSettings {
+    /** What every key of the driver starts with. */
+    public static final String KEY_PREFIX = Option.PREFIX;
+
+    private final Map<Option<?>, Object> values = new HashMap<>();
+    private final PoolCatalog catalog;
+    private final List<String> warnings;
+
+    private PoolSettings(OptionReader reader) {
+        for (Option<?> option : Options.CLUSTER) {
+            reader.get(option).ifPresent(value -> values.put(option, value));
+        }
+        // Settings may be for pools that only the ConfigMap lists.
+        boolean listIsHere =
+                configMap().isEmpty() || reader.keys().contains(Options.NODE_POOLS.name());
+        catalog = new PoolCatalog(reader, scope -> listIsHere);
+        warnings = List.copyOf(KnownKeys.describeUnknown(reader.keys()));
+    }
+
+    /** Reads only {@code workload}, so that no other key can stop Flink's own driver. */
+    public static WorkloadKind workloadOf(Configuration configuration) {
+        OptionReader reader = new OptionReader(OptionReader.keysOf(configuration));
+        WorkloadKind kind = reader.get(Options.WORKLOAD).orElseThrow();
+        reader.throwIfFaulty();
+        return kind;
+    }
+
+    /**
+     * As {@link #warnings()}, and never throws: the misspelt key may be {@code workload} itself.
+     */
+    public static List<String> warningsOf(Configuration configuration) {
+        return KnownKeys.describeUnknown(OptionReader.keysOf(configuration).keySet());
+    }
+
+    /**
+     * Parses and checks every option.
+     *
+     * @throws IllegalConfigurationException with one line for each fault: key, value and fix
+     */
+    public static PoolSettings parse(Configuration configuration) {
+        OptionReader reader = new OptionReader(OptionReader.keysOf(configuration));
+        PoolSettings settings = new PoolSettings(reader);
+        reader.throwIfFaulty();
+        return settings;
+    }
+
+    public WorkloadKind workload() {
+        return get(Options.WORKLOAD);
+    }
+
+    public int reserve() {
+        return get(Options.RESERVE);
+    }
+
+    public AffinityMode affinityMode() {
+        return get(Options.AFFINITY_MODE);
+    }
+
+    public EvictionPolicy evictionPolicy() {
+        return get(Options.EVICTION_POLICY);
+    }
+
+    public Duration evictionMinInterval() {
+        return get(Options.EVICTION_MIN_INTERVAL);
+    }
+
+    public boolean handoverEnabled() {
+        return get(Options.HANDOVER_ENABLED);
+    }
+
+    public Duration handoverTimeout() {
+        return get(Options.HANDOVER_TIMEOUT);
+    }
+
+    /** Keys of the node taints that announce a drain. */
+    public List<String> handoverTaints() {
+        return get(Options.HANDOVER_TAINTS);
+    }
+
+    public Duration spillOverTimeout() {
+        return get(Options.SPILL_OVER_TIMEOUT);
+    }
+
+    /** The name of the ConfigMap whose pool and tweak keys apply live. */
+    public Optional<String> configMap() {
+        return find(Options.CONFIG_MAP);
+    }
+
+    /** One line for each unknown key, with the nearest known one. */
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    /** The pools that Flink's configuration gives by itself: no ConfigMap, no NodePool object. */
+    public List<NodePool> pools() {
+        return catalog.resolve(Map.of());
+    }
+
+    public PoolCatalog catalog() {
+        return catalog;
+    }
+
+    private <T> T get(Option<T> optionWithDefault) {
+        return find(optionWithDefault).orElseThrow();
+    }
+
+    @SuppressWarnings("unchecked") // Each value came from its own option's parser.
+    private <T> Optional<T> find(Option<T> option) {
+        return Optional.ofNullable((T) values.get(option));
+    }
+}

@@ -1,0 +1,97 @@
+package dev.flinkpool.config;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+
+/**
+ * Reads a label selector written as for {@code kubectl -l}, as a map of labels, or with {@code
+ * matchLabels} and {@code matchExpressions}. Equal selectors give equal lists; none matches all.
+ */
+final class SelectorSyntax {
+    private static final String KEY = "([^\\s=!<>:(),]+)\\s*";
+    private static final Pattern PRESENCE = Pattern.compile("(!?)\\s*" + KEY);
+    private static final Pattern COMPARISON = Pattern.compile(KEY + "(==|!=|=|:|<|>)\\s*(\\S*)");
+    private static final Pattern MEMBERSHIP =
+            Pattern.compile(KEY + "\\s(in|notin)\\s*\\(([^()]+)\\)");
+    private static final String COMMA_OUTSIDE_BRACKETS = ",(?![^()]*\\))";
+    private static final Map<String, String> OPERATORS =
+            Map.of("!=", "NotIn", "notin", "NotIn", "<", "Lt", ">", "Gt");
+
+    private SelectorSyntax() {}
+
+    static List<LabelRule> parse(RawValue raw) {
+        Set<LabelRule> rules = new TreeSet<>(Comparator.comparing(LabelRule::toString));
+        Map<String, String> entries = new TreeMap<>(raw.entries());
+        if (raw.isYaml()) {
+            JsonNode tree = RawValue.tree(raw.text());
+            if (!tree.isObject()) {
+                throw new BadValueException("Write a selector as text or as a map, not as a list.");
+            }
+            RawValue.flatten("", tree, entries);
+        } else if (!raw.text().isEmpty()) {
+            for (String condition : raw.text().split(COMMA_OUTSIDE_BRACKETS, -1)) {
+                rules.add(condition(condition.trim()));
+            }
+        }
+        entries.forEach(
+                (key, value) -> {
+                    if (key.equals("matchExpressions")) {
+                        rules.addAll(expressions(RawValue.tree(value)));
+                    } else if (!key.equals("matchLabels") || !value.equals("{}")) {
+                        rules.add(
+                                LabelRule.of(
+                                        key.replaceFirst("^matchLabels\\.", ""),
+                                        "In",
+                                        List.of(value)));
+                    }
+                });
+        return List.copyOf(rules);
+    }
+
+    private static LabelRule condition(String text) {
+        Matcher presence = PRESENCE.matcher(text);
+        if (presence.matches()) {
+            return LabelRule.of(
+                    presence.group(2),
+                    presence.group(1).isEmpty() ? "Exists" : "DoesNotExist",
+                    List.of());
+        }
+        for (Pattern pattern : List.of(COMPARISON, MEMBERSHIP)) {
+            Matcher match = pattern.matcher(text);
+            if (match.matches()) {
+                return LabelRule.of(
+                        match.group(1),
+                        OPERATORS.getOrDefault(match.group(2), "In"),
+                        List.of(match.group(3).trim().split("\\s*,\\s*", -1)));
+            }
+        }
+        throw new BadValueException(
+                "'"
+                        + text
+                        + "' is not a condition. Write them as for kubectl -l, such as"
+                        + " 'disk=ssd,zone in (a,b),!gpu'.");
+    }
+
+    private static List<LabelRule> expressions(JsonNode list) {
+        if (!list.isArray()) {
+            throw new BadValueException("Write matchExpressions as a list.");
+        }
+        List<LabelRule> rules = new ArrayList<>();
+        for (JsonNode item : list) {
+            List<String> values = new ArrayList<>();
+            item.path("values").forEach(value -> values.add(value.asText()));
+            rules.add(
+                    LabelRule.of(
+                            item.path("key").asText(), item.path("operator").asText(), values));
+        }
+        return rules;
+    }
+}

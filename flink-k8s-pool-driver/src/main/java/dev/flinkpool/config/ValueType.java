@@ -1,0 +1,109 @@
+package dev.flinkpool.config;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.flink.util.TimeUtils;
+
+/** How a value is read, and how the reference page names its form. */
+final class ValueType<T> {
+    private final String label;
+    private final boolean nests;
+    private final Function<RawValue, T> parser;
+
+    private ValueType(String label, boolean nests, Function<RawValue, T> parser) {
+        this.label = label;
+        this.nests = nests;
+        this.parser = parser;
+    }
+
+    static <T> ValueType<T> plain(String label, Function<String, T> parser) {
+        return new ValueType<>(label, false, raw -> parser.apply(raw.text()));
+    }
+
+    /** A type that may be written as a YAML map, and so may arrive as several longer keys. */
+    static <T> ValueType<T> nested(String label, Function<RawValue, T> parser) {
+        return new ValueType<>(label, true, parser);
+    }
+
+    /** A list without repeats, whose items pass {@code check}. */
+    static ValueType<List<String>> list(Function<String, String> check) {
+        return new ValueType<>(
+                "list",
+                false,
+                raw -> {
+                    Set<String> items = new LinkedHashSet<>();
+                    for (String item : raw.asList()) {
+                        if (!items.add(check.apply(item))) {
+                            throw new BadValueException("List '" + item + "' only once.");
+                        }
+                    }
+                    return List.copyOf(items);
+                });
+    }
+
+    static <T> ValueType<T> oneOf(List<T> choices) {
+        Map<String, T> byName = new LinkedHashMap<>();
+        choices.forEach(choice -> byName.put(choice.toString().toLowerCase(Locale.ROOT), choice));
+        String names = String.join(", ", byName.keySet());
+        return plain(
+                names,
+                text -> {
+                    T choice = byName.get(text.toLowerCase(Locale.ROOT));
+                    if (choice == null) {
+                        throw new BadValueException("Use one of: " + names + ".");
+                    }
+                    return choice;
+                });
+    }
+
+    static ValueType<Integer> count(int least, int most) {
+        String range = least + " to " + most;
+        return plain(
+                range,
+                text -> {
+                    int value = text.matches("[0-9]{1,9}") ? Integer.parseInt(text) : -1;
+                    if (value < least || value > most) {
+                        throw new BadValueException("Use a whole number from " + range + ".");
+                    }
+                    return value;
+                });
+    }
+
+    static ValueType<Duration> duration(String least, String most) {
+        String range = least + " to " + most;
+        String fix = "Use a duration from " + range + ", with its unit, such as '90 s' or '5 min'.";
+        return plain(
+                range,
+                text -> {
+                    Duration value;
+                    try {
+                        value = TimeUtils.parseDuration(text);
+                    } catch (IllegalArgumentException | ArithmeticException e) {
+                        throw new BadValueException(fix);
+                    }
+                    if (value.compareTo(TimeUtils.parseDuration(least)) < 0
+                            || value.compareTo(TimeUtils.parseDuration(most)) > 0) {
+                        throw new BadValueException(fix);
+                    }
+                    return value;
+                });
+    }
+
+    String label() {
+        return label;
+    }
+
+    boolean nests() {
+        return nests;
+    }
+
+    T parse(RawValue raw) {
+        return parser.apply(raw);
+    }
+}

@@ -1,0 +1,50 @@
+package dev.flinkpool.pod;
+
+/** The names that the driver writes on Kubernetes objects. A later JobManager relies on them. */
+public final class Marks {
+    static final String PREFIX = "flink-k8s-pool/";
+
+    /** On a workload and its pods: the workload's name. It is the whole selector. */
+    public static final String WORKLOAD_LABEL = PREFIX + "workload";
+
+    /** On a workload and its pods: the UID of the JobManager's Deployment. */
+    public static final String OWNER_LABEL = PREFIX + "owner";
+
+    /** On a workload and its pods: the node pool's name. */
+    public static final String POOL_LABEL = PREFIX + "pool";
+
+    /** The scheduling gate that keeps a pod parked until the driver admits it. */
+    public static final String GATE = PREFIX + "parked";
+
+    /** On a workload: the resource spec of its TaskManagers. */
+    public static final String SPEC_ANNOTATION = PREFIX + "spec";
+
+    /** On a workload: the revision of its pool's settings. */
+    public static final String REVISION_ANNOTATION = PREFIX + "revision";
+
+    /** On a workload: the version of these marks and their meaning. */
+    public static final String FORMAT_ANNOTATION = PREFIX + "format";
+
+    /** The value of {@link #FORMAT_ANNOTATION} that this jar writes. */
+    public static final String FORMAT = "1";
+
+    /** On a workload: changed to make its controller retry at once. */
+    public static final String NUDGE_ANNOTATION = PREFIX + "nudge";
+
+    /** The leading JobManager that last wrote the object. */
+    public static final String LEADER_ANNOTATION = PREFIX + "leader";
+
+    /** On a pod: when its job was last moved on purpose. */
+    public static final String MOVED_ANNOTATION = PREFIX + "moved";
+
+    /** On a pod: why it is protected from the autoscalers, or free to go. */
+    public static final String EVICTION_REASON_ANNOTATION = PREFIX + "eviction-reason";
+
+    /** On a pod: the autoscaler annotations that the driver wrote, to tell them from the user's. */
+    static final String EVICTION_MARKS_ANNOTATION = PREFIX + "eviction-marks";
+
+    /** On a parked pod: the user's own deletion cost, which admission puts back. */
+    static final String SAVED_COST_ANNOTATION = PREFIX + "deletion-cost";
+
+    private Marks() {}
+}

@@ -1,0 +1,93 @@
+package dev.flinkpool.pod;
+
+import dev.flinkpool.config.AffinityMode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelector;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAffinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAntiAffinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.WeightedPodAffinityTermBuilder;
+import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.kubernetes.utils.KubernetesUtils;
+
+/** Packs or spreads TaskManagers. It only adds preferences, so it never keeps a pod from a node. */
+final class NeighbourAffinity implements PodDecorator {
+    private static final String HOSTNAME = "kubernetes.io/hostname";
+    private static final int OWN_CLUSTER_WEIGHT = 100;
+    private static final int ANY_CLUSTER_WEIGHT = 50;
+
+    private final AffinityMode mode;
+    private final Map<String, String> ownTaskManagers;
+
+    NeighbourAffinity(AffinityMode mode, String clusterId) {
+        this.mode = mode;
+        this.ownTaskManagers = KubernetesUtils.getTaskManagerSelectors(clusterId);
+    }
+
+    @Override
+    public void decorate(PodTemplateSpec template) {
+        if (mode == AffinityMode.PACK) {
+            pack(template.getSpec());
+        } else if (mode == AffinityMode.SPREAD) {
+            spread(template.getSpec());
+        }
+    }
+
+    private void pack(PodSpec pod) {
+        Map<String, String> anyTaskManager = new HashMap<>(ownTaskManagers);
+        anyTaskManager.remove(Constants.LABEL_APP_KEY);
+        WeightedPodAffinityTerm nearAny = onSameNode(ANY_CLUSTER_WEIGHT, anyTaskManager);
+        nearAny.getPodAffinityTerm().setNamespaceSelector(new LabelSelector());
+
+        Affinity affinity = NodeRules.affinity(pod);
+        PodAffinity near =
+                Objects.requireNonNullElseGet(affinity.getPodAffinity(), PodAffinity::new);
+        for (WeightedPodAffinityTerm term :
+                List.of(onSameNode(OWN_CLUSTER_WEIGHT, ownTaskManagers), nearAny)) {
+            near.setPreferredDuringSchedulingIgnoredDuringExecution(
+                    ModelJson.plus(
+                            near.getPreferredDuringSchedulingIgnoredDuringExecution(), term));
+        }
+        affinity.setPodAffinity(near);
+
+        // The scheduler spreads a controller's pods unless they declare a constraint of their own.
+        // This one has no selector, so it counts no pod and scores all nodes alike.
+        if (ModelJson.orEmpty(pod.getTopologySpreadConstraints()).isEmpty()) {
+            TopologySpreadConstraint neutral = new TopologySpreadConstraint();
+            neutral.setTopologyKey(HOSTNAME);
+            neutral.setMaxSkew(1);
+            neutral.setWhenUnsatisfiable("ScheduleAnyway");
+            pod.setTopologySpreadConstraints(ModelJson.plus(null, neutral));
+        }
+    }
+
+    private void spread(PodSpec pod) {
+        Affinity affinity = NodeRules.affinity(pod);
+        PodAntiAffinity apart =
+                Objects.requireNonNullElseGet(affinity.getPodAntiAffinity(), PodAntiAffinity::new);
+        apart.setPreferredDuringSchedulingIgnoredDuringExecution(
+                ModelJson.plus(
+                        apart.getPreferredDuringSchedulingIgnoredDuringExecution(),
+                        onSameNode(OWN_CLUSTER_WEIGHT, ownTaskManagers)));
+        affinity.setPodAntiAffinity(apart);
+    }
+
+    private static WeightedPodAffinityTerm onSameNode(int weight, Map<String, String> labels) {
+        return new WeightedPodAffinityTermBuilder()
+                .withWeight(weight)
+                .withNewPodAffinityTerm()
+                .withTopologyKey(HOSTNAME)
+                .withNewLabelSelector()
+                .addToMatchLabels(labels)
+                .endLabelSelector()
+                .endPodAffinityTerm()
+                .build();
+    }
+}

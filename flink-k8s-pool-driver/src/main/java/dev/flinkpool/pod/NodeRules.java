@@ -1,0 +1,104 @@
+package dev.flinkpool.pod;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeAffinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelector;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PreferredSchedulingTerm;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Narrows where a pod may run, in place. What the user wrote stays, and additions go at the end of
+ * each term, which is the only change that the API server allows on a gated pod.
+ */
+public final class NodeRules {
+    private NodeRules() {}
+
+    /** Terms are ORed, so the rule goes into every one. */
+    public static void require(PodSpec pod, NodeSelectorRequirement rule) {
+        for (NodeSelectorTerm term : termsToNarrow(pod)) {
+            term.setMatchExpressions(withRule(term.getMatchExpressions(), rule));
+        }
+    }
+
+    /**
+     * Keeps the pod off these nodes by their object names, which a hostname label may not equal.
+     */
+    public static void avoidNodes(PodSpec pod, Collection<String> nodeNames) {
+        // A field rule takes exactly one value.
+        for (String name : new TreeSet<>(nodeNames)) {
+            for (NodeSelectorTerm term : termsToNarrow(pod)) {
+                term.setMatchFields(
+                        withRule(
+                                term.getMatchFields(),
+                                rule("metadata.name", "NotIn", List.of(name))));
+            }
+        }
+    }
+
+    /** Adds a preference with a weight from 1 to 100. */
+    public static void prefer(PodSpec pod, int weight, NodeSelectorRequirement rule) {
+        NodeSelectorTerm term = new NodeSelectorTerm();
+        term.setMatchExpressions(ModelJson.plus(null, rule));
+        PreferredSchedulingTerm preference = new PreferredSchedulingTerm();
+        preference.setWeight(weight);
+        preference.setPreference(term);
+        NodeAffinity affinity = nodeAffinity(pod);
+        affinity.setPreferredDuringSchedulingIgnoredDuringExecution(
+                ModelJson.plus(
+                        affinity.getPreferredDuringSchedulingIgnoredDuringExecution(), preference));
+    }
+
+    public static NodeSelectorRequirement rule(String key, String operator, List<String> values) {
+        NodeSelectorRequirement rule = new NodeSelectorRequirement();
+        rule.setKey(key);
+        rule.setOperator(operator);
+        rule.setValues(new ArrayList<>(values));
+        return rule;
+    }
+
+    static Affinity affinity(PodSpec pod) {
+        if (pod.getAffinity() == null) {
+            pod.setAffinity(new Affinity());
+        }
+        return pod.getAffinity();
+    }
+
+    private static NodeAffinity nodeAffinity(PodSpec pod) {
+        Affinity affinity = affinity(pod);
+        if (affinity.getNodeAffinity() == null) {
+            affinity.setNodeAffinity(new NodeAffinity());
+        }
+        return affinity.getNodeAffinity();
+    }
+
+    private static List<NodeSelectorTerm> termsToNarrow(PodSpec pod) {
+        NodeAffinity affinity = nodeAffinity(pod);
+        NodeSelector required = affinity.getRequiredDuringSchedulingIgnoredDuringExecution();
+        if (required == null || ModelJson.orEmpty(required.getNodeSelectorTerms()).isEmpty()) {
+            required = new NodeSelector();
+            required.setNodeSelectorTerms(ModelJson.plus(null, new NodeSelectorTerm()));
+            affinity.setRequiredDuringSchedulingIgnoredDuringExecution(required);
+            return required.getNodeSelectorTerms();
+        }
+        // An empty term matches no node. With our rule in it, it would match some.
+        return required.getNodeSelectorTerms().stream()
+                .filter(
+                        term ->
+                                !ModelJson.orEmpty(term.getMatchExpressions()).isEmpty()
+                                        || !ModelJson.orEmpty(term.getMatchFields()).isEmpty())
+                .collect(Collectors.toList());
+    }
+
+    private static List<NodeSelectorRequirement> withRule(
+            @Nullable List<NodeSelectorRequirement> rules, NodeSelectorRequirement rule) {
+        return rules != null && rules.contains(rule) ? rules : ModelJson.plus(rules, rule);
+    }
+}

@@ -1,0 +1,176 @@
+package dev.flinkpool.pod;
+
+import dev.flinkpool.config.Fingerprint;
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.PoolSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.kubeclient.FlinkPod;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTemplateSpecBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
+
+/**
+ * Builds the workload for a pool and a resource spec, with no replicas. Its name is a hash of all
+ * that is in it, so a template never changes under a name, and a new JobManager finds the same
+ * name. Safe to share between threads.
+ */
+public final class WorkloadFactory {
+    /** A StatefulSet's name and an 11-character suffix must fit in a label. */
+    private static final int LONGEST_NAME = 52;
+
+    private static final int LONGEST_HASH = 10;
+
+    private final FlinkPodSource flinkPods;
+    private final PoolSettings settings;
+    private final String clusterId;
+    private final String namespace;
+    private final String restProbe;
+    private final String ownerUid;
+
+    /**
+     * Takes what Flink's own driver builds its pods from.
+     *
+     * @param clientConfig the configuration file, which the TaskManagers also have
+     * @param ownerUid the UID of the JobManager's Deployment
+     */
+    public WorkloadFactory(
+            Configuration flinkConfig,
+            Configuration clientConfig,
+            FlinkPod template,
+            PoolSettings settings,
+            String ownerUid) {
+        this.flinkPods = new FlinkPodSource(flinkConfig, clientConfig, template, settings);
+        this.settings = settings;
+        this.clusterId = flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID);
+        this.namespace = flinkConfig.get(KubernetesConfigOptions.NAMESPACE);
+        this.restProbe = HoldHook.restProbe(flinkConfig);
+        this.ownerUid = ownerUid;
+    }
+
+    /**
+     * Returns a ReplicaSet, StatefulSet or Deployment.
+     *
+     * @throws IllegalConfigurationException if the pod template or the pool's tweaks cannot be used
+     */
+    public HasMetadata build(NodePool pool, TaskExecutorProcessSpec spec, String specKey) {
+        PodTemplateSpec flinkPod = flinkPods.build(spec);
+        String unnamed = ModelJson.tree(assemble("unnamed", pool, flinkPod, specKey)).toString();
+        int hashLength = Math.min(LONGEST_HASH, LONGEST_NAME - clusterId.length() - 1);
+        return assemble(
+                clusterId + "-" + Fingerprint.of(unnamed, hashLength), pool, flinkPod, specKey);
+    }
+
+    private HasMetadata assemble(
+            String name, NodePool pool, PodTemplateSpec flinkPod, String specKey) {
+        Map<String, String> labels =
+                Map.of(
+                        Marks.WORKLOAD_LABEL,
+                        name,
+                        Marks.OWNER_LABEL,
+                        ownerUid,
+                        Marks.POOL_LABEL,
+                        pool.name());
+        PodTemplateSpec template =
+                new PodTemplateSpecBuilder(flinkPod)
+                        .editMetadata()
+                        .addToLabels(labels)
+                        .endMetadata()
+                        .editSpec()
+                        .withRestartPolicy("Always")
+                        .addNewSchedulingGate()
+                        .withName(Marks.GATE)
+                        .endSchedulingGate()
+                        .endSpec()
+                        .build();
+
+        ObjectNode workload = JsonNodeFactory.instance.objectNode();
+        workload.set("metadata", ModelJson.tree(metadata(name, labels, pool, specKey)));
+        ObjectNode body = workload.putObject("spec").put("replicas", 0);
+        body.putObject("selector").putObject("matchLabels").put(Marks.WORKLOAD_LABEL, name);
+        body.set("template", ModelJson.tree(template));
+
+        switch (settings.workload()) {
+            case REPLICASET:
+                ReplicaSet replicaSet = PoolTweaks.apply(pool, workload, ReplicaSet.class);
+                decorate(replicaSet.getSpec().getTemplate(), pool);
+                return replicaSet;
+            case STATEFULSET:
+                body.put("podManagementPolicy", "Parallel")
+                        .putObject("updateStrategy")
+                        .put("type", "OnDelete");
+                StatefulSet statefulSet = PoolTweaks.apply(pool, workload, StatefulSet.class);
+                PodTemplateSpec pod = statefulSet.getSpec().getTemplate();
+                // The controller overwrites each pod's subdomain with this.
+                statefulSet
+                        .getSpec()
+                        .setServiceName(
+                                Objects.requireNonNullElse(pod.getSpec().getSubdomain(), ""));
+                decorate(pod, pool);
+                return statefulSet;
+            case DEPLOYMENT:
+                Deployment deployment = PoolTweaks.apply(pool, workload, Deployment.class);
+                decorate(deployment.getSpec().getTemplate(), pool);
+                return deployment;
+            default:
+                throw new IllegalStateException("Flink's own driver has no workloads.");
+        }
+    }
+
+    /** Runs after the pool's patches, so that they merge with these as the user's template does. */
+    private void decorate(PodTemplateSpec template, NodePool pool) {
+        List<PodDecorator> decorators = new ArrayList<>();
+        decorators.add(new ControllerRules());
+        decorators.add(new ParkedCost());
+        decorators.add(new PoolPlacement(pool));
+        decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
+        if (settings.handoverEnabled()) {
+            decorators.add(new HoldHook(settings.handoverTimeout(), restProbe));
+        }
+        decorators.forEach(decorator -> decorator.decorate(template));
+    }
+
+    private ObjectMeta metadata(
+            String name, Map<String, String> labels, NodePool pool, String specKey) {
+        return new ObjectMetaBuilder()
+                .withName(name)
+                .withNamespace(namespace)
+                // With all of the JobManager's labels, its Deployment would adopt a ReplicaSet.
+                .addToLabels(Constants.LABEL_APP_KEY, clusterId)
+                .addToLabels(labels)
+                .addToAnnotations(Marks.FORMAT_ANNOTATION, Marks.FORMAT)
+                .addToAnnotations(Marks.SPEC_ANNOTATION, specKey)
+                .addToAnnotations(Marks.REVISION_ANNOTATION, pool.revision())
+                .addToOwnerReferences(owner())
+                .build();
+    }
+
+    /** Makes an object go when the cluster does. */
+    public OwnerReference owner() {
+        return new OwnerReferenceBuilder()
+                .withApiVersion("apps/v1")
+                .withKind("Deployment")
+                .withName(clusterId)
+                .withUid(ownerUid)
+                // As a controller, the Deployment would disown a ReplicaSet that it does not
+                // select.
+                .withController(false)
+                .withBlockOwnerDeletion(true)
+                .build();
+    }
+}
