@@ -1,0 +1,160 @@
+package dev.flinkpool.e2e.controlplane;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.NamespacedKubernetesClient;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.Resource;
+import org.apache.flink.util.IOUtils;
+
+/**
+ * What a Flink client leaves behind on submission: a fresh namespace with the overlay's RBAC and a
+ * JobManager Deployment. Drivers started here have those rights and no others.
+ */
+public final class FlinkCluster implements AutoCloseable {
+    public static final String ID = "orders";
+    public static final String MAIN_CONTAINER = "flink-main-container";
+    static final String WORKLOAD_LABEL = "flink-k8s-pool/workload";
+
+    private static final Path RBAC = Path.of("../flink-dist-overlay/src/overlay/pool/rbac");
+    private static final AtomicInteger NAMESPACES = new AtomicInteger();
+    private static final String JOB_MANAGER =
+            """
+            apiVersion: apps/v1
+            kind: Deployment
+            metadata:
+              name: orders
+              labels: {app: orders, component: jobmanager, type: flink-native-kubernetes}
+            spec:
+              selector:
+                matchLabels: {app: orders, component: jobmanager, type: flink-native-kubernetes}
+              template:
+                metadata:
+                  labels: {app: orders, component: jobmanager, type: flink-native-kubernetes}
+                spec:
+                  serviceAccountName: flink
+                  containers: [{name: flink-main-container, image: flink}]
+            """;
+
+    private final ControlPlane plane;
+    private final Kind kind;
+    private final String namespace;
+    private final NamespacedKubernetesClient client;
+    private final Configuration config = new Configuration();
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+
+    public FlinkCluster(ControlPlane plane, Kind kind) throws IOException {
+        this.plane = plane;
+        this.kind = kind;
+        namespace = kind + "-" + NAMESPACES.incrementAndGet();
+        client = plane.client().adapt(NamespacedKubernetesClient.class).inNamespace(namespace);
+        client.resource(
+                        new NamespaceBuilder()
+                                .withNewMetadata()
+                                .withName(namespace)
+                                .endMetadata()
+                                .build())
+                .create();
+        create(Files.readString(RBAC.resolve(kind + ".yaml")));
+        create(JOB_MANAGER);
+        parts.push(() -> jobManager().delete());
+        set("kubernetes.cluster-id", ID);
+        set("kubernetes.namespace", namespace);
+        set("kubernetes.container.image.ref", "flink");
+        set("kubernetes.service-account", "flink");
+        set("jobmanager.rpc.address", ID + "." + namespace);
+        set("taskmanager.memory.process.size", "1g");
+        set("kubernetes.pool.workload", kind.toString());
+        // Without Flink's ResourceManager, no TaskManager ever registers.
+        set("kubernetes.pool.handover.enabled", "false");
+        set("kubernetes.pool.eviction.policy", "allow");
+    }
+
+    /** Sets a Flink option for the drivers that start from now on. */
+    public FlinkCluster set(String key, String value) {
+        config.setString(key, value);
+        return this;
+    }
+
+    /** A JobManager process with a proxy of its own. Its driver has not started yet. */
+    public JobManager newJobManager(JobManager.DriverFactory driver) throws IOException {
+        JobManager jobManager = new JobManager(config, plane.proxyAs(namespace, "flink"), driver);
+        parts.push(jobManager);
+        return jobManager;
+    }
+
+    /** Adds a node that lasts as long as this cluster, and returns its name. */
+    public String addNode(String suffix, int cpus) {
+        Node node = plane.addNode(namespace + "-" + suffix, cpus, Map.of("cluster", namespace));
+        parts.push(() -> client.resource(node).delete());
+        return node.getMetadata().getName();
+    }
+
+    /** Keeps TaskManagers to the nodes from {@link #addNode}. */
+    public void useOwnNodes() {
+        set("kubernetes.taskmanager.node-selector", "cluster:" + namespace);
+    }
+
+    public void create(String yaml) {
+        client.resourceList(yaml).items().forEach(item -> client.resource(item).create());
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public String namespace() {
+        return namespace;
+    }
+
+    /** A client with every right, set to this namespace. */
+    public KubernetesClient client() {
+        return client;
+    }
+
+    public Resource<Deployment> jobManager() {
+        return client.apps().deployments().withName(ID);
+    }
+
+    public List<? extends HasMetadata> workloads() {
+        return client.resources(kind.type()).withLabel(WORKLOAD_LABEL).list().getItems();
+    }
+
+    /** Every TaskManager pod, including the parked and the terminating. */
+    public List<Pod> pods() {
+        return client.pods().withLabel("component", "taskmanager").list().getItems();
+    }
+
+    /** The names of the pods that hold, or are asking for, room on a node. */
+    public List<String> admittedPods() {
+        return pods().stream()
+                .filter(FlinkCluster::isAdmitted)
+                .map(pod -> pod.getMetadata().getName())
+                .toList();
+    }
+
+    public Pod pod(String name) {
+        return client.pods().withName(name).require();
+    }
+
+    static boolean isAdmitted(Pod pod) {
+        return pod.getSpec().getSchedulingGates().isEmpty() && !pod.isMarkedForDeletion();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(parts);
+    }
+}

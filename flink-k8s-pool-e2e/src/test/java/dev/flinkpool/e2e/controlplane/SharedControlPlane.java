@@ -1,0 +1,49 @@
+package dev.flinkpool.e2e.controlplane;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+
+/** Gives tests a {@link ControlPlane} parameter: one for the whole JVM, with three large nodes. */
+public final class SharedControlPlane implements ParameterResolver {
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return parameter.getParameter().getType() == ControlPlane.class;
+    }
+
+    @Override
+    public ControlPlane resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        return context.getRoot()
+                .getStore(ExtensionContext.Namespace.GLOBAL)
+                .getOrComputeIfAbsent(ControlPlane.class, unused -> start(), ControlPlane.class);
+    }
+
+    /** The folder with etcd and the Kubernetes programs, which are installed on first use. */
+    public static Path programs() throws IOException, InterruptedException {
+        Process tools =
+                new ProcessBuilder("sandbox/sandbox", "tools").redirectErrorStream(true).start();
+        List<String> output = tools.inputReader().lines().toList();
+        if (tools.waitFor() != 0) {
+            throw new IOException(String.join("\n", output));
+        }
+        return Path.of(output.get(output.size() - 1));
+    }
+
+    private static ControlPlane start() {
+        try {
+            // Tests share the controllers, and must not queue behind each other's pods.
+            ControlPlane plane =
+                    new ControlPlane(programs(), "--kube-api-qps=200", "--kube-api-burst=300");
+            for (int i = 1; i <= 3; i++) {
+                plane.addNode("node-" + i, 1000, Map.of());
+            }
+            return plane;
+        } catch (Exception e) {
+            throw new IllegalStateException("The control plane did not start", e);
+        }
+    }
+}
