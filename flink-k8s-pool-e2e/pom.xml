@@ -55,11 +55,29 @@
       <version>2.24.3</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <!-- Only so that the archive is built before the tests that unpack it. -->
+      <groupId>dev.flinkpool</groupId>
+      <artifactId>flink-dist-overlay</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>demo-job</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>dev.flinkpool.demo.DemoJob</mainClass>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>

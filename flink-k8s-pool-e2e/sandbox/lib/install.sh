@@ -64,3 +64,60 @@ fetch_tools() {
   echo "Installing from conda-forge: Kubernetes $K8S_VERSION, etcd, CoreDNS" >&2
   conda_create "${TOOLS%/bin}" "kubernetes-server=$K8S_VERSION" "kubernetes-client=$K8S_VERSION" etcd coredns
 }
+
+install_all() {
+  install_packages
+  install_tools
+}
+
+# Prints each thing that is missing and that `install` cannot supply.
+obstacles() {
+  if [[ $(uname -s) != Linux ]]; then
+    echo "Linux (this is $(uname -s))"
+    return
+  fi
+  if [[ $EUID != 0 ]]; then
+    echo "root (running as $(id -un))"
+  elif ! unshare --net --mount --pid --fork --mount-proc true 2>/dev/null; then
+    echo "the right to create namespaces (in a container, it must be privileged)"
+  fi
+  conda_program >/dev/null || [[ -e ${TOOLS%/bin}/.complete ]] || echo "micromamba or conda"
+  [[ -x $(java_home)/bin/jlink ]] || echo "a JDK with jlink"
+  command -v apt-get >/dev/null || missing_packages | sed 's/$/ (there is no apt-get to install it)/'
+}
+
+check_machine() {
+  local missing
+  missing=$(obstacles | paste -sd';' - | sed 's/;/; /g')
+  [[ -z $missing ]] || die "this machine lacks: $missing"
+}
+
+java_home() {
+  echo "${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")}"
+}
+
+flink_home() {
+  [[ ${1:-} =~ ^[12]\.[0-9]+\.[0-9]+$ ]] || die "'${1:-}' is not a Flink version. Give one such as 2.2.0."
+  cached "$CACHE/flink-$1" fetch_flink "$1" "$CACHE/flink-$1"
+  echo "$CACHE/flink-$1"
+}
+
+# conda-forge has Flink's jars in one package and its scripts in another, which has fewer releases.
+fetch_flink() {
+  local version=$1 home=$2 scripts=2.1.0 package
+  [[ $version != 1.* ]] || scripts=1.20.0
+  echo "Installing from conda-forge: Flink $version" >&2
+  conda_create "$home/conda/jars" --no-deps "apache-flink-libraries=$version"
+  conda_create "$home/conda/scripts" --no-deps "apache-flink=$scripts"
+  while read -r package; do
+    find "$package" -mindepth 1 -maxdepth 1 -regex '.*/\(bin\|conf\|lib\|opt\|plugins\)' \
+      -exec cp -rL -t "$home" {} +
+  done < <(find "$home/conda" -type d -name pyflink -prune)
+  rm -rf "$home/conda"
+  mkdir -p "$home/log"
+  chmod -R a+rX "$home"
+  chmod a+x "$home"/bin/*
+  # The download binds to localhost. An image must not.
+  sed -i -E -e '/^ +host: localhost$/d' -e 's/^( +[a-z-]*(host|address)): localhost$/\1: 0.0.0.0/' \
+    "$home/conf/config.yaml"
+}

@@ -1,0 +1,56 @@
+package dev.flinkpool.demo;
+
+import org.apache.commons.cli.CommandLine;
+import org.apache.commons.cli.DefaultParser;
+import org.apache.commons.cli.Options;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Emits 0, 1, 2 and so on from one source task, and counts them by key in {@link CountingTask}. */
+public final class DemoJob {
+    public static final int KEYS = 100;
+    public static final int DEFAULT_RATE = 50;
+
+    private DemoJob() {}
+
+    public static void main(String[] args) throws Exception {
+        Options options =
+                new Options()
+                        .addRequiredOption(null, "folder", true, "shared by all TaskManagers")
+                        .addOption(null, "rate", true, "records a second")
+                        .addOption(null, "ballast-mb", true, "extra keyed state, in MiB");
+        CommandLine line = new DefaultParser().parse(options, args);
+        int rate = number(line, "rate", 1, DEFAULT_RATE);
+        int ballastMb = number(line, "ballast-mb", 0, 0);
+
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        DataGeneratorSource<Long> numbers =
+                new DataGeneratorSource<>(
+                        index -> index,
+                        Long.MAX_VALUE,
+                        RateLimiterStrategy.perSecond(rate),
+                        Types.LONG);
+        env.fromSource(numbers, WatermarkStrategy.noWatermarks(), "numbers")
+                .uid("numbers")
+                .setParallelism(1)
+                .setMaxParallelism(1)
+                .keyBy(number -> number % KEYS, Types.LONG)
+                .process(new CountingTask(line.getOptionValue("folder"), ballastMb))
+                .uid("count")
+                .name("count");
+        env.execute("demo");
+    }
+
+    private static int number(CommandLine line, String option, int least, int fallback) {
+        String text = line.getOptionValue(option, String.valueOf(fallback));
+        if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) < least) {
+            throw new IllegalArgumentException(
+                    String.format(
+                            "--%s is '%s'. Give a whole number, %d or more.", option, text, least));
+        }
+        return Integer.parseInt(text);
+    }
+}

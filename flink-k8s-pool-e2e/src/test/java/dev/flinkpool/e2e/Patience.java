@@ -1,0 +1,43 @@
+package dev.flinkpool.e2e;
+
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** How long the tests wait. */
+public final class Patience {
+    private Patience() {}
+
+    /** For the driver alone. 30 s is also the promised time to explain a pod that cannot start. */
+    public static ConditionFactory eventually() {
+        return Awaitility.await().atMost(Duration.ofSeconds(30)).pollDelay(Duration.ZERO);
+    }
+
+    /** For showing that nothing more happens: the condition must come to hold for this long. */
+    public static ConditionFactory throughout(Duration period) {
+        return eventually().during(period);
+    }
+
+    /**
+     * For real Flink, which shares a small machine with the test, so polls are sparse. Errors are
+     * ignored until the time is up, since a JobManager may be away for a while.
+     */
+    public static ConditionFactory await(String what) {
+        return Awaitility.await(what)
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(300))
+                .atMost(Duration.ofMinutes(2))
+                .ignoreExceptions();
+    }
+
+    /** Only for when the passing of time is itself the scenario. */
+    public static void letPass(Duration time) {
+        try {
+            Thread.sleep(Math.max(0, time.toMillis()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package dev.flinkpool.e2e.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+@OnSandbox
+class FlagOffIT {
+    @Test
+    void flinksOwnDriverRunsThoughTheJarIsThere() {
+        Submission submission =
+                Submission.application("flag-off")
+                        .jar(Submission.Jar.IN_IMAGE)
+                        .set("parallelism.default", 1);
+        FlinkCluster cluster = Sandbox.shared().submit(submission);
+
+        Job job = cluster.awaitJob();
+
+        assertThat(job.taskManagers()).containsExactly("flag-off-taskmanager-1-1");
+        assertThat(cluster.pod("flag-off-taskmanager-1-1").getMetadata().getOwnerReferences())
+                .singleElement()
+                .satisfies(owner -> assertThat(owner.getKind()).isEqualTo("Deployment"));
+    }
+}

@@ -1,0 +1,237 @@
+package dev.flinkpool.e2e.sandbox;
+
+import static dev.flinkpool.e2e.Patience.await;
+
+import dev.flinkpool.e2e.Command;
+import dev.flinkpool.e2e.Disk;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
+
+/** One Flink cluster on the sandbox, alone in the namespace of its name. */
+public final class FlinkCluster {
+    private static final String KINDS = "deployments,replicasets,statefulsets,pods,services";
+
+    private final Sandbox sandbox;
+    private final KubernetesClient client;
+    private final String name;
+
+    FlinkCluster(Sandbox sandbox, String name) {
+        this.sandbox = sandbox;
+        this.client = sandbox.client();
+        this.name = name;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** What pods see as {@code /data/<name>}. */
+    public Path folder() {
+        return sandbox.data().resolve(name);
+    }
+
+    public FlinkRest rest() {
+        return new FlinkRest(client, name);
+    }
+
+    /** Runs kubectl in the cluster's namespace. */
+    public String kubectl(String... arguments) {
+        return sandbox.kubectl(
+                Stream.concat(Stream.of("-n", name), Stream.of(arguments)).toArray(String[]::new));
+    }
+
+    /** Waits for an application's job to process records. */
+    public Job awaitJob() {
+        String id =
+                await("a job in " + name)
+                        .until(
+                                () -> rest().get("jobs").at("/jobs/0/id").asText(),
+                                i -> !i.isEmpty());
+        Job job = new Job(rest(), id, folder());
+        job.awaitProgress();
+        return job;
+    }
+
+    /** Submits the demo job to a session, without waiting for it to run. */
+    public Job startJob(String jobName, Map<String, String> options) {
+        await("the session " + name).until(() -> rest().get("jars").has("files"));
+        Path uploads = folder().resolve("flink-web-upload");
+        Command.run("install", "-m", "644", Project.DEMO_JOB.toString(), uploads.toString());
+        Map<String, Object> request =
+                Map.of(
+                        "programArgsList",
+                        List.of("--folder", "/data/" + name + "/" + jobName),
+                        "flinkConfiguration",
+                        options);
+        Path jobFolder = Disk.createSharedFolder(folder().resolve(jobName));
+        JsonNode answer = rest().send("POST", "jars/demo-job.jar/run", request);
+        return new Job(rest(), answer.get("jobid").asText(), jobFolder);
+    }
+
+    /** Every TaskManager pod, by name: parked, pending and terminating ones too. */
+    public List<Pod> taskManagerPods() {
+        return pods("taskmanager");
+    }
+
+    /** The TaskManager pods that the scheduler may see. */
+    public List<Pod> admittedPods() {
+        return taskManagerPods().stream()
+                .filter(pod -> pod.getSpec().getSchedulingGates().isEmpty())
+                .toList();
+    }
+
+    public Pod jobManagerPod() {
+        return pods("jobmanager").stream()
+                .filter(pod -> !pod.isMarkedForDeletion())
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Null if there is none. */
+    public Pod pod(String podName) {
+        return client.pods().inNamespace(name).withName(podName).get();
+    }
+
+    public String nodeOf(String podName) {
+        return pod(podName).getSpec().getNodeName();
+    }
+
+    /** Waits until Flink has exactly this many TaskManagers, and no other pod is admitted. */
+    public void awaitTaskManagers(int count) {
+        await(count + " TaskManagers in " + name + ", and no other admitted pod")
+                .until(
+                        () -> {
+                            List<String> registered = rest().taskManagers();
+                            return registered.size() == count
+                                    && registered.equals(names(admittedPods()));
+                        });
+    }
+
+    /** Sends SIGKILL to the pod's JVM, as the kernel does when memory runs out. */
+    public void kill(String podName) {
+        String container =
+                pod(podName).getStatus().getContainerStatuses().stream()
+                        .filter(status -> status.getName().equals("flink-main-container"))
+                        .findFirst()
+                        .orElseThrow()
+                        .getContainerID()
+                        .replace("containerd://", "");
+        String node = Disk.read(sandbox.folder().resolve(nodeOf(podName) + "/pid")).strip();
+        sandbox.startInside(
+                        List.of(
+                                "nsenter",
+                                "--mount",
+                                "--target",
+                                node,
+                                "ctr",
+                                "-n",
+                                "k8s.io",
+                                "tasks",
+                                "kill",
+                                "--signal=SIGKILL",
+                                container))
+                .join()
+                .orThrow();
+    }
+
+    /** Kills the JobManager, and keeps it away until {@link #startJobManager}. */
+    public void stopJobManager() {
+        String pod = jobManagerPod().getMetadata().getName();
+        kill(pod);
+        client.apps().deployments().inNamespace(name).withName(name).scale(0);
+        client.pods().inNamespace(name).withName(pod).withGracePeriod(1).delete();
+        await("the JobManager to go").until(() -> pods("jobmanager").isEmpty());
+    }
+
+    public void startJobManager() {
+        client.apps().deployments().inNamespace(name).withName(name).scale(1);
+    }
+
+    /** What all of the cluster's JobManagers have logged, oldest first. */
+    public String jobManagerLog() {
+        return Disk.list(folder().resolve("log")).stream()
+                .filter(file -> file.toString().matches(".*-kubernetes-(application|session)-.*"))
+                .map(Disk::read)
+                .sorted()
+                .collect(Collectors.joining());
+    }
+
+    /** The driver's log lines with this reason, such as {@code HandoverCompleted}. */
+    public List<String> reports(String reason) {
+        return jobManagerLog().lines().filter(line -> line.contains("[" + reason + "] ")).toList();
+    }
+
+    /** Deletes the cluster as Flink's manual says to, and returns the time until no pod is left. */
+    public Duration delete() {
+        Instant start = Instant.now();
+        client.apps().deployments().inNamespace(name).withName(name).delete();
+        await("the pods of " + name + " to go").until(this::hasNoPods);
+        return Duration.between(start, Instant.now());
+    }
+
+    /** Everything in the namespace that Flink or the driver can create, as {@code kind/name}. */
+    public List<String> objects() {
+        return kubectl("get", KINDS + ",configmaps,controllerrevisions,pvc", "-o", "name")
+                .lines()
+                .filter(object -> !object.matches("configmap/(kube-root-ca.crt|flink-k8s-pool)"))
+                .toList();
+    }
+
+    /** Ends the cluster without grace, and deletes its namespace. */
+    public void discard() {
+        client.namespaces().withName(name).delete();
+        client.apps().deployments().inNamespace(name).delete();
+        client.apps().replicaSets().inNamespace(name).delete();
+        client.apps().statefulSets().inNamespace(name).delete();
+        await("the pods of " + name + " to go")
+                .until(
+                        () -> {
+                            client.pods().inNamespace(name).withGracePeriod(1).delete();
+                            return hasNoPods();
+                        });
+    }
+
+    void saveEvidence(Path target) {
+        Disk.write(target.resolve("objects.txt"), kubectl("get", KINDS, "-o", "wide"));
+        Disk.write(target.resolve("objects.yaml"), kubectl("get", KINDS, "-o", "yaml"));
+        Disk.write(target.resolve("events.txt"), kubectl("events"));
+        Disk.write(target.resolve("jobmanager.log"), jobManagerLog());
+        for (Path log : Disk.list(folder().resolve("log"))) {
+            Disk.write(target.resolve("log").resolve(log.getFileName()), Disk.read(log));
+        }
+    }
+
+    public static List<String> names(List<Pod> pods) {
+        return pods.stream().map(pod -> pod.getMetadata().getName()).toList();
+    }
+
+    /** A StatefulSet reuses names, so only these tell a kept pod from a replaced one. */
+    public static List<String> uids(List<Pod> pods) {
+        return pods.stream().map(pod -> pod.getMetadata().getUid()).toList();
+    }
+
+    private boolean hasNoPods() {
+        return client.pods().inNamespace(name).list().getItems().isEmpty();
+    }
+
+    private List<Pod> pods(String component) {
+        return client
+                .pods()
+                .inNamespace(name)
+                .withLabel("component", component)
+                .list()
+                .getItems()
+                .stream()
+                .sorted(Comparator.comparing(pod -> pod.getMetadata().getName()))
+                .toList();
+    }
+}

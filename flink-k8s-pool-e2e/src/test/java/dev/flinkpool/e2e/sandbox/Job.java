@@ -1,0 +1,120 @@
+package dev.flinkpool.e2e.sandbox;
+
+import static dev.flinkpool.e2e.Patience.await;
+
+import dev.flinkpool.demo.CountingTask;
+import dev.flinkpool.demo.DemoJob;
+import dev.flinkpool.e2e.Disk;
+import dev.flinkpool.e2e.Patience;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+
+/** One run of the demo job. */
+public final class Job {
+    private static final int COUNTING_VERTEX = 1;
+
+    private final FlinkRest rest;
+    private final String path;
+    private final Path folder;
+
+    Job(FlinkRest rest, String id, Path folder) {
+        this.rest = rest;
+        this.path = "jobs/" + id;
+        this.folder = folder;
+    }
+
+    public Journal journal() {
+        return Journal.read(folder.resolve(CountingTask.JOURNAL_FOLDER));
+    }
+
+    /** Waits until every key's state has been used on a new record, and checks the journal. */
+    public void awaitProgress() {
+        Instant start = Instant.now();
+        await("new records for every key in " + folder)
+                .failFast(() -> journal().assertNoCountIsWrong())
+                .until(() -> journal().keysAdvancedSince(start) == DemoJob.KEYS && isRunning());
+        journal().assertExactlyOnce();
+    }
+
+    public String state() {
+        return rest.get(path + "/status").get("status").asText();
+    }
+
+    private boolean isRunning() {
+        return rest.get(path).get("vertices").findValuesAsText("status").stream()
+                .allMatch("RUNNING"::equals);
+    }
+
+    /** The pod names of the TaskManagers that run the job, sorted. */
+    public List<String> taskManagers() {
+        return rest
+                .get(path + "/vertices/" + vertex(COUNTING_VERTEX))
+                .findValuesAsText("taskmanager-id")
+                .stream()
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Flink's own count. It starts again from zero with each JobManager. */
+    public int restarts() {
+        // A request only starts the fetch whose result a later request sees.
+        String metric = path + "/metrics?get=numRestarts";
+        rest.get(metric);
+        Patience.letPass(Duration.ofMillis(500));
+        return await("the restart count")
+                .until(() -> rest.get(metric).at("/0/value").asInt(-1), count -> count >= 0);
+    }
+
+    /** Takes a checkpoint and waits for it. */
+    public void checkpoint() {
+        String request =
+                rest.send("POST", path + "/checkpoints", Map.of()).get("request-id").asText();
+        JsonNode result =
+                await("a checkpoint")
+                        .until(
+                                () -> rest.get(path + "/checkpoints/" + request).path("operation"),
+                                operation -> operation.isObject());
+        if (!result.hasNonNull("checkpointId")) {
+            throw new IllegalStateException("The checkpoint failed: " + result);
+        }
+    }
+
+    public JsonNode checkpoints() {
+        return rest.get(path + "/checkpoints");
+    }
+
+    /** Changes the parallelism in place. Needs the adaptive scheduler. */
+    public void rescale(int parallelism) {
+        Map<String, Object> requirements = new HashMap<>();
+        requirements.put(vertex(0), exactly(1));
+        requirements.put(vertex(COUNTING_VERTEX), exactly(parallelism));
+        rest.send("PUT", path + "/resource-requirements", requirements);
+    }
+
+    public void cancel() {
+        rest.send("PATCH", path, Map.of());
+    }
+
+    /** Turns one of {@link CountingTask}'s faults on. */
+    public void startFault(String file) {
+        Disk.write(folder.resolve(file), "");
+    }
+
+    public void endFault(String file) {
+        Disk.delete(folder.resolve(file));
+    }
+
+    private String vertex(int index) {
+        return rest.get(path).get("vertices").get(index).get("id").asText();
+    }
+
+    private static Map<String, Object> exactly(int parallelism) {
+        return Map.of("parallelism", Map.of("lowerBound", parallelism, "upperBound", parallelism));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.flinkpool.e2e.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpool.demo.DemoJob;
+import dev.flinkpool.e2e.Disk;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Every record that the demo job has processed so far, in order of time, replays included. */
+public final class Journal {
+    /**
+     * @param count what the key's state held when the record arrived
+     * @param replay whether the record had been processed before
+     */
+    public record Entry(long millis, int number, long count, boolean replay) {
+        int key() {
+            return number % DemoJob.KEYS;
+        }
+    }
+
+    private final List<Entry> entries = new ArrayList<>();
+
+    private Journal(List<String> lines) {
+        List<long[]> rows = new ArrayList<>();
+        for (String line : lines) {
+            String[] fields = line.split(" ");
+            rows.add(
+                    new long[] {
+                        Long.parseLong(fields[0]),
+                        Long.parseLong(fields[1]),
+                        Long.parseLong(fields[2])
+                    });
+        }
+        rows.sort(Comparator.comparingLong(row -> row[0]));
+        BitSet seen = new BitSet();
+        for (long[] row : rows) {
+            int number = Math.toIntExact(row[1]);
+            entries.add(new Entry(row[0], number, row[2], seen.get(number)));
+            seen.set(number);
+        }
+    }
+
+    static Journal read(Path folder) {
+        // Files are read one after another, so only what was written before the first is whole.
+        long now = System.currentTimeMillis() - 100;
+        List<String> lines = new ArrayList<>();
+        for (Path file : Disk.list(folder)) {
+            String text = Disk.read(file);
+            text.substring(0, text.lastIndexOf('\n') + 1).lines().forEach(lines::add);
+        }
+        Journal journal = new Journal(lines);
+        journal.entries.removeIf(entry -> entry.millis() > now);
+        return journal;
+    }
+
+    public List<Entry> since(Instant start) {
+        return entries.stream().filter(entry -> entry.millis() >= start.toEpochMilli()).toList();
+    }
+
+    /** The longest time with no record processed that ended after {@code start}. */
+    public Duration outageSince(Instant start) {
+        assertThat(since(start)).as("records processed since %s", start).isNotEmpty();
+        long longest = 0;
+        for (int i = 1; i < entries.size(); i++) {
+            if (entries.get(i).millis() >= start.toEpochMilli()) {
+                longest = Math.max(longest, entries.get(i).millis() - entries.get(i - 1).millis());
+            }
+        }
+        return Duration.ofMillis(longest);
+    }
+
+    public long replayedSince(Instant start) {
+        return since(start).stream().filter(Entry::replay).count();
+    }
+
+    public long distinctRecords() {
+        return entries.stream().filter(entry -> !entry.replay()).count();
+    }
+
+    long keysAdvancedSince(Instant start) {
+        return since(start).stream().filter(e -> !e.replay()).map(Entry::key).distinct().count();
+    }
+
+    void assertNoCountIsWrong() {
+        assertThat(entries.stream().filter(e -> e.count() != e.number() / DemoJob.KEYS).limit(5))
+                .as("records that found their key's state lost or doubled")
+                .isEmpty();
+    }
+
+    /**
+     * No state was lost or doubled, and no record skipped. A job that starts again from nothing
+     * would pass those two, so that fails too: take a checkpoint before disturbing the job.
+     */
+    public void assertExactlyOnce() {
+        assertThat(entries).as("processed records").isNotEmpty();
+        assertNoCountIsWrong();
+        Map<Integer, Integer> next = new HashMap<>();
+        for (Entry entry : entries) {
+            if (entry.replay() && entry.number() == 0) {
+                throw new AssertionError("The job started again from its first record");
+            }
+            int expected = next.getOrDefault(entry.key(), entry.key());
+            if (entry.number() > expected) {
+                throw new AssertionError("Record " + expected + " was skipped");
+            }
+            next.put(entry.key(), Math.max(expected, entry.number() + DemoJob.KEYS));
+        }
+    }
+}
