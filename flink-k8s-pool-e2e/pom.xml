@@ -89,6 +89,27 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>control-plane</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- In a JVM of their own, so that their control plane and the sandbox never compete. -->
+            <id>control-plane</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <groups>control-plane</groups>
+              <properties>
+                <configurationParameters>
+                  junit.jupiter.execution.parallel.enabled = true
+                  junit.jupiter.execution.parallel.config.strategy = fixed
+                  junit.jupiter.execution.parallel.config.fixed.parallelism = 12
+                  junit.jupiter.execution.parallel.config.fixed.max-pool-size = 12
+                </configurationParameters>
+              </properties>
+            </configuration>
           </execution>
         </executions>
       </plugin>

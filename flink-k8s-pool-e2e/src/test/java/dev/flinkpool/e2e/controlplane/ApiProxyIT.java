@@ -25,10 +25,9 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The faults that other tests rely on do what they say. */
-@ExtendWith(SharedControlPlane.class)
+@ControlPlaneTest
 class ApiProxyIT {
     private FlinkCluster cluster;
     private ApiProxy proxy;

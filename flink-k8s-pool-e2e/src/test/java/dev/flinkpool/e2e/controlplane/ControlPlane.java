@@ -17,6 +17,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Generi
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Quantity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Config;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -91,7 +92,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Adds a Ready node with 4 GiB per CPU. It also gets its host name label. */
-    public Node addNode(String name, int cpus, Map<String, String> labels) {
+    public Node addNode(String name, int cpus, Map<String, String> labels, Taint... taints) {
         Map<String, Quantity> room =
                 Map.of(
                         "cpu", new Quantity(Integer.toString(cpus)),
@@ -104,6 +105,9 @@ public final class ControlPlane implements AutoCloseable {
                         .addToLabels("kubernetes.io/hostname", name)
                         .addToLabels(labels)
                         .endMetadata()
+                        .withNewSpec()
+                        .withTaints(taints)
+                        .endSpec()
                         .withNewStatus()
                         .withCapacity(room)
                         .withAllocatable(room)

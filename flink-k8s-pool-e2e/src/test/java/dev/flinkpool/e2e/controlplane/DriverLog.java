@@ -12,15 +12,17 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
-/** What has been logged since this object was made, read from the log file. */
+/** What one cluster's drivers have logged. Their threads are named after its namespace. */
 public final class DriverLog {
     private static final Path FILE = Path.of("target", "driver.log");
 
+    private final String thread;
     private final long start;
 
-    public DriverLog() throws IOException {
+    DriverLog(String namespace) throws IOException {
+        thread = "[" + namespace + "-";
         // Also makes sure that logging has started, and so has emptied the last run's file.
-        LoggerFactory.getLogger(DriverLog.class).info("A test starts reading here");
+        LoggerFactory.getLogger(DriverLog.class).info("Namespace {} is made", namespace);
         start = Files.size(FILE);
     }
 
@@ -30,6 +32,7 @@ public final class DriverLog {
             in.skipNBytes(start);
             return new String(in.readAllBytes(), UTF_8)
                     .lines()
+                    .filter(line -> line.contains(thread))
                     .filter(line -> Stream.of(texts).allMatch(line::contains))
                     .toList();
         }

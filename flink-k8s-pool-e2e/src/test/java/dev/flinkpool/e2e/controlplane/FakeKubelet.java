@@ -88,6 +88,18 @@ public final class FakeKubelet implements AutoCloseable {
         writeStatus(pod, status);
     }
 
+    /** Ends the pod for good, as a kubelet does under memory or disk pressure. */
+    public void fail(Pod pod, String reason, String message) {
+        writeStatus(
+                pod,
+                new PodStatusBuilder()
+                        .withPhase("Failed")
+                        .withReason(reason)
+                        .withMessage(message)
+                        .withConditions(ready(false))
+                        .build());
+    }
+
     @Override
     public void close() {
         boundPods.close();

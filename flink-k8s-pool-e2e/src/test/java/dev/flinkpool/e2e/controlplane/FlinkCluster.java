@@ -1,18 +1,26 @@
 package dev.flinkpool.e2e.controlplane;
 
+import static dev.flinkpool.e2e.controlplane.Patience.throughout;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.NamespacedKubernetesClient;
@@ -52,6 +60,7 @@ public final class FlinkCluster implements AutoCloseable {
     private final Kind kind;
     private final String namespace;
     private final NamespacedKubernetesClient client;
+    private final DriverLog log;
     private final Configuration config = new Configuration();
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
 
@@ -59,6 +68,7 @@ public final class FlinkCluster implements AutoCloseable {
         this.plane = plane;
         this.kind = kind;
         namespace = kind + "-" + NAMESPACES.incrementAndGet();
+        log = new DriverLog(namespace);
         client = plane.client().adapt(NamespacedKubernetesClient.class).inNamespace(namespace);
         client.resource(
                         new NamespaceBuilder()
@@ -68,7 +78,7 @@ public final class FlinkCluster implements AutoCloseable {
                                 .build())
                 .create();
         create(Files.readString(RBAC.resolve(kind + ".yaml")));
-        create(JOB_MANAGER);
+        submit();
         parts.push(() -> jobManager().delete());
         set("kubernetes.cluster-id", ID);
         set("kubernetes.namespace", namespace);
@@ -76,6 +86,7 @@ public final class FlinkCluster implements AutoCloseable {
         set("kubernetes.service-account", "flink");
         set("jobmanager.rpc.address", ID + "." + namespace);
         set("taskmanager.memory.process.size", "1g");
+        set("kubernetes.taskmanager.tolerations", "key:cluster,value:" + namespace);
         set("kubernetes.pool.workload", kind.toString());
         // Without Flink's ResourceManager, no TaskManager ever registers.
         set("kubernetes.pool.handover.enabled", "false");
@@ -95,9 +106,21 @@ public final class FlinkCluster implements AutoCloseable {
         return jobManager;
     }
 
-    /** Adds a node that lasts as long as this cluster, and returns its name. */
+    /** Creates the JobManager's Deployment. */
+    void submit() {
+        create(JOB_MANAGER);
+    }
+
     public String addNode(String suffix, int cpus) {
-        Node node = plane.addNode(namespace + "-" + suffix, cpus, Map.of("cluster", namespace));
+        return addNode(suffix, cpus, Map.of());
+    }
+
+    /** Adds a node that only this cluster tolerates and that goes with it. Returns its name. */
+    public String addNode(String suffix, int cpus, Map<String, String> labels) {
+        Map<String, String> allLabels = new HashMap<>(labels);
+        allLabels.put("cluster", namespace);
+        Taint ours = new Taint("NoSchedule", "cluster", null, namespace);
+        Node node = plane.addNode(namespace + "-" + suffix, cpus, allLabels, ours);
         parts.push(() -> client.resource(node).delete());
         return node.getMetadata().getName();
     }
@@ -109,6 +132,14 @@ public final class FlinkCluster implements AutoCloseable {
 
     public void create(String yaml) {
         client.resourceList(yaml).items().forEach(item -> client.resource(item).create());
+    }
+
+    public FakeKubelet kubelet() {
+        return plane.kubelet();
+    }
+
+    public DriverLog log() {
+        return log;
     }
 
     public Kind kind() {
@@ -147,6 +178,36 @@ public final class FlinkCluster implements AutoCloseable {
 
     public Pod pod(String name) {
         return client.pods().withName(name).require();
+    }
+
+    /** Waits until exactly these pods are admitted, and stay so for a second. */
+    public void awaitAdmitted(Collection<String> names) {
+        throughout(Duration.ofSeconds(1))
+                .untilAsserted(
+                        () ->
+                                assertThat(admittedPods())
+                                        .as("admitted pods in " + namespace)
+                                        .containsExactlyInAnyOrderElementsOf(names));
+    }
+
+    /** The state of things, for the report of a failed test. */
+    String describe() throws IOException {
+        StringJoiner lines = new StringJoiner("\n  ").add("namespace " + namespace);
+        for (HasMetadata workload : workloads()) {
+            lines.add(workload.getMetadata().getName() + " replicas=" + Kind.replicas(workload));
+        }
+        for (Pod pod : pods()) {
+            lines.add(
+                    "%s %s node=%s gated=%s terminating=%s"
+                            .formatted(
+                                    pod.getMetadata().getName(),
+                                    pod.getStatus().getPhase(),
+                                    pod.getSpec().getNodeName(),
+                                    !pod.getSpec().getSchedulingGates().isEmpty(),
+                                    pod.isMarkedForDeletion()));
+        }
+        log.lines().forEach(lines::add);
+        return lines.toString();
     }
 
     static boolean isAdmitted(Pod pod) {

@@ -28,6 +28,7 @@ import org.apache.flink.runtime.clusterframework.types.ResourceIDRetrievable;
 import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
 import org.apache.flink.runtime.resourcemanager.active.ResourceEventHandler;
 import org.apache.flink.runtime.resourcemanager.active.ResourceManagerDriver;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.concurrent.ScheduledExecutor;
 import org.apache.flink.util.concurrent.ScheduledExecutorServiceAdapter;
 
@@ -46,9 +47,10 @@ public final class JobManager implements AutoCloseable {
     public record Death(String worker, String diagnostics, boolean held) {}
 
     private final Configuration config;
+    private final String namespace;
     private final ApiProxy proxy;
     private final DriverFactory factory;
-    private final ExecutorService io = Executors.newFixedThreadPool(4);
+    private final ExecutorService io;
     private final Set<String> blockedNodes = ConcurrentHashMap.newKeySet();
     private final List<Death> deaths = new CopyOnWriteArrayList<>();
     private final List<Throwable> errors = new CopyOnWriteArrayList<>();
@@ -58,6 +60,8 @@ public final class JobManager implements AutoCloseable {
         this.config = config;
         this.proxy = proxy;
         this.factory = factory;
+        namespace = config.getString("kubernetes.namespace", "");
+        io = Executors.newFixedThreadPool(4, new ExecutorThreadFactory(namespace + "-io"));
     }
 
     /** Starts a new driver, as on gaining leadership, and returns the workers that it adopts. */
@@ -79,19 +83,26 @@ public final class JobManager implements AutoCloseable {
 
     /** Asks for a worker. Cancelling the result cancels the request. */
     public CompletableFuture<String> request(double cpus) {
+        return requestMany(1, cpus).get(0);
+    }
+
+    /** Asks for the workers in one task of the main thread, as Flink does. */
+    public List<CompletableFuture<String>> requestMany(int count, double cpus) {
         WorkerResourceSpec worker =
                 new WorkerResourceSpec.Builder()
                         .setCpuCores(cpus)
                         .setTaskHeapMemoryMB(128)
                         .setNumSlots(1)
                         .build();
-        return term.request(
-                TaskExecutorProcessUtils.processSpecFromWorkerResourceSpec(config, worker));
+        TaskExecutorProcessSpec spec =
+                TaskExecutorProcessUtils.processSpecFromWorkerResourceSpec(config, worker);
+        return term.main.call(
+                () -> Stream.generate(() -> term.request(spec)).limit(count).toList());
     }
 
     /** Asks for this many workers of one CPU. */
     public List<CompletableFuture<String>> requestMany(int count) {
-        return Stream.generate(() -> request(1)).limit(count).toList();
+        return requestMany(count, 1);
     }
 
     /** Asks for this many workers of one CPU, and waits for them. */
@@ -155,8 +166,7 @@ public final class JobManager implements AutoCloseable {
     /** The life of one driver. */
     private final class Term<W extends ResourceIDRetrievable> implements ResourceEventHandler<W> {
         private final ResourceManagerDriver<W> driver;
-        private final MainThread main =
-                new MainThread(config.getString("kubernetes.namespace", ""), errors::add);
+        private final MainThread main = new MainThread(namespace, errors::add);
         private final Map<String, W> workers = new HashMap<>();
         private final CompletableFuture<List<String>> adopted = new CompletableFuture<>();
 
@@ -179,18 +189,15 @@ public final class JobManager implements AutoCloseable {
         }
 
         CompletableFuture<String> request(TaskExecutorProcessSpec spec) {
-            return main.call(
-                    () -> {
-                        CompletableFuture<W> request = driver.requestResource(spec);
-                        CompletableFuture<String> name = request.thenApply(this::remember);
-                        name.whenComplete(
-                                (unused, failure) -> {
-                                    if (name.isCancelled()) {
-                                        main.run(() -> request.cancel(true));
-                                    }
-                                });
-                        return name;
+            CompletableFuture<W> request = driver.requestResource(spec);
+            CompletableFuture<String> name = request.thenApply(this::remember);
+            name.whenComplete(
+                    (unused, failure) -> {
+                        if (name.isCancelled()) {
+                            main.run(() -> request.cancel(true));
+                        }
                     });
+            return name;
         }
 
         void release(String name) {

@@ -1,5 +1,6 @@
 package dev.flinkpool.e2e.controlplane;
 
+import java.util.concurrent.TimeUnit;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -65,6 +66,7 @@ final class NaiveDriver implements ResourceManagerDriver<ResourceID> {
     private final Queue<CompletableFuture<ResourceID>> requests = new ArrayDeque<>();
     private final Set<String> handedOut = new HashSet<>();
     private SharedIndexInformer<Pod> runningPods;
+    private ScheduledExecutor mainThread;
     private ReplicaSet replicaSet;
     private int replicas;
 
@@ -79,6 +81,7 @@ final class NaiveDriver implements ResourceManagerDriver<ResourceID> {
             ScheduledExecutor mainThread,
             Executor io,
             BlockedNodeRetriever blockedNodes) {
+        this.mainThread = mainThread;
         replicaSet = client.apps().replicaSets().withName(NAME).get();
         if (replicaSet == null) {
             replicaSet =
@@ -111,6 +114,8 @@ final class NaiveDriver implements ResourceManagerDriver<ResourceID> {
         try {
             if (protocol == Protocol.LOW_DELETION_COST) {
                 pod.patch(MERGE, LOW_COST);
+                // If the controller takes a starting pod instead, a request would wait for ever.
+                mainThread.schedule(() -> pod.delete(), 5, TimeUnit.SECONDS);
             } else {
                 pod.delete();
             }

@@ -6,10 +6,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** If these stop losing pods, the release scenario has stopped proving anything. */
-@ExtendWith(SharedControlPlane.class)
+@ControlPlaneTest
+@Isolated
 class NaiveProtocolsIT {
     @Test
     void bothObviousWaysToScaleInLoseBusyPods(ControlPlane plane) throws Exception {

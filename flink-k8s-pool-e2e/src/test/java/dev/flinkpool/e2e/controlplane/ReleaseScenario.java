@@ -8,16 +8,21 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 
 /**
  * Bursts of interleaved releases and requests against one driver, with unready busy pods about and
@@ -85,7 +90,8 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
     public Outcome call() throws Exception {
         try (cluster;
                 busy;
-                AutoCloseable counting = countLowerings(cluster.kind().type())) {
+                AutoCloseable counting = countLowerings(cluster.kind().type());
+                AutoCloseable checking = forbidRollouts()) {
             startDriver();
             for (int round = 0; releases < wantedReleases && busy.losses().isEmpty(); round++) {
                 play(round);
@@ -218,10 +224,29 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
         await(what + " in " + cluster.namespace())
                 .atMost(Duration.ofSeconds(90))
                 .pollInSameThread()
+                .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(10))
                 .failFast(() -> assertThat(jobManager.errors()).isEmpty())
                 .until(() -> condition.getAsBoolean() || !busy.losses().isEmpty());
+    }
+
+    /** A Deployment that rolls makes a second ReplicaSet. */
+    private AutoCloseable forbidRollouts() {
+        Map<String, String> firstByOwner = new ConcurrentHashMap<>();
+        BiConsumer<ReplicaSet, ReplicaSet> check =
+                (before, replicaSet) -> {
+                    String uid = replicaSet.getMetadata().getUid();
+                    for (OwnerReference owner : replicaSet.getMetadata().getOwnerReferences()) {
+                        if (owner.getController()
+                                && !firstByOwner
+                                        .computeIfAbsent(owner.getUid(), key -> uid)
+                                        .equals(uid)) {
+                            busy.lose("Deployment " + owner.getName() + " rolled");
+                        }
+                    }
+                };
+        return cluster.client().apps().replicaSets().inform(new Changes<>(check, gone -> {}));
     }
 
     private <T extends HasMetadata> AutoCloseable countLowerings(Class<T> type) {

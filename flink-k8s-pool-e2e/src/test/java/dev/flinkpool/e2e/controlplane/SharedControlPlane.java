@@ -17,6 +17,10 @@ public final class SharedControlPlane implements ParameterResolver {
 
     @Override
     public ControlPlane resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        return of(context);
+    }
+
+    static ControlPlane of(ExtensionContext context) {
         return context.getRoot()
                 .getStore(ExtensionContext.Namespace.GLOBAL)
                 .getOrComputeIfAbsent(ControlPlane.class, unused -> start(), ControlPlane.class);
