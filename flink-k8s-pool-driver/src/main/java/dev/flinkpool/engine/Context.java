@@ -1,0 +1,57 @@
+package dev.flinkpool.engine;
+
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.PoolSettings;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** What the steps of a pass share. */
+final class Context {
+    final PoolSettings settings;
+    final ClusterPort cluster;
+    final FlinkPort flink;
+    final Observer observer;
+    final Runnable wake;
+    final ClusterView view = new ClusterView();
+    final Roster roster;
+    final Calls calls;
+    private final Clock clock;
+
+    List<NodePool> pools;
+
+    /** Greater than that of every earlier leader. */
+    long epoch;
+
+    Context(
+            PoolSettings settings,
+            ClusterPort cluster,
+            FlinkPort flink,
+            Observer observer,
+            Clock clock,
+            Runnable wake) {
+        this.settings = settings;
+        this.cluster = cluster;
+        this.flink = flink;
+        this.observer = observer;
+        this.clock = clock;
+        this.wake = wake;
+        this.roster = new Roster(observer);
+        this.calls = new Calls(clock, observer, wake);
+        this.pools = settings.pools();
+    }
+
+    Instant now() {
+        return clock.instant();
+    }
+
+    Optional<NodePool> pool(String name) {
+        return pools.stream().filter(pool -> pool.name().equals(name)).findFirst();
+    }
+
+    /** Whether the pool is listed, and makes its pods from this revision of its settings. */
+    boolean isCurrent(String pool, String revision) {
+        return pool(pool).filter(listed -> listed.revision().equals(revision)).isPresent();
+    }
+}

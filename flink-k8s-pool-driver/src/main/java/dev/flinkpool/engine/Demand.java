@@ -1,0 +1,78 @@
+package dev.flinkpool.engine;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Keeps one starting worker for each open request. They are not paired: the first worker to be
+ * ready answers the oldest request, and a cancellation costs the least advanced worker.
+ */
+final class Demand {
+    private final Context context;
+    private final Map<String, Deque<CompletableFuture<Grant>>> requestsBySpec = new TreeMap<>();
+
+    Demand(Context context) {
+        this.context = context;
+    }
+
+    CompletableFuture<Grant> request(String spec) {
+        CompletableFuture<Grant> request = new CompletableFuture<>();
+        requestsBySpec.computeIfAbsent(spec, key -> new ArrayDeque<>()).add(request);
+        return request;
+    }
+
+    void match() {
+        Map<String, List<Worker>> freeBySpec =
+                context.roster.select(worker -> !worker.granted && worker.replaces == null).stream()
+                        .collect(groupingBy(worker -> worker.spec));
+        Set<String> specs = new TreeSet<>(freeBySpec.keySet());
+        specs.addAll(requestsBySpec.keySet());
+        for (String spec : specs) {
+            match(
+                    spec,
+                    requestsBySpec.getOrDefault(spec, new ArrayDeque<>()),
+                    new ArrayList<>(freeBySpec.getOrDefault(spec, List.of())));
+        }
+        requestsBySpec.values().removeIf(Deque::isEmpty);
+    }
+
+    private void match(String spec, Deque<CompletableFuture<Grant>> requests, List<Worker> free) {
+        requests.removeIf(CompletableFuture::isDone);
+        free.sort(Comparator.comparingInt(Worker::progress).reversed());
+        Instant now = context.now();
+        int starting = 0;
+        for (Worker worker : free) {
+            if (worker.isReady() && !requests.isEmpty()) {
+                grant(worker, requests.remove());
+            } else if (starting < requests.size()) {
+                starting++;
+            } else if (worker.spareUntil == null || now.isAfter(worker.spareUntil)) {
+                context.roster.remove(worker, now);
+            }
+        }
+        for (; starting < requests.size(); starting++) {
+            context.roster.add(spec);
+        }
+    }
+
+    private static void grant(Worker worker, CompletableFuture<Grant> request) {
+        // Set first: Flink may release the worker from within the completion.
+        worker.granted = true;
+        worker.problem = null;
+        worker.announced.clear();
+        if (!request.complete(Grant.of(worker.pod(), worker.spareUntil != null))) {
+            worker.granted = false;
+        }
+    }
+}

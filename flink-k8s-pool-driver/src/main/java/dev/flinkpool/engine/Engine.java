@@ -1,0 +1,146 @@
+package dev.flinkpool.engine;
+
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Status;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Makes the cluster match Flink's demand. Inputs only record a fact and ask for a pass; a pass
+ * works from state alone, so a lost or repeated event does no harm. One thread must make all calls,
+ * and must run a pass at least every {@link #TICK}.
+ */
+public final class Engine {
+    public static final Duration TICK = Duration.ofMillis(500);
+
+    /** A gap between passes in which another leader could have come. Flink's lease is 15 s. */
+    private static final Duration STALL = Duration.ofSeconds(10);
+
+    private static final Duration STATUS_INTERVAL = Duration.ofSeconds(1);
+
+    private final Context context;
+    private final Leadership leadership;
+    private final Placement placement;
+    private final Lifecycle lifecycle;
+    private final Departures departures;
+    private final Handovers handovers;
+    private final Demand demand;
+    private final Scaling scaling;
+    private final Marking marking;
+    private Instant lastPass;
+    private Instant nextStatus = Instant.MIN;
+    private Status status = Status.EMPTY;
+
+    /**
+     * @param wake asks for a pass soon; it must not run one itself
+     */
+    public Engine(
+            EngineSettings settings,
+            ClusterPort cluster,
+            FlinkPort flink,
+            Observer observer,
+            Clock clock,
+            Runnable wake) {
+        context = new Context(settings.pool(), cluster, flink, observer, clock, wake);
+        leadership = new Leadership(context);
+        placement = new Placement(context, settings.startTimeout());
+        lifecycle = new Lifecycle(context, placement);
+        marking = new Marking(context, placement);
+        departures = new Departures(context);
+        handovers = new Handovers(context, marking);
+        demand = new Demand(context);
+        scaling = new Scaling(context, settings.planner(), settings.defaultSpec());
+        lastPass = clock.instant();
+    }
+
+    /** For the watches to write to. Ask for a pass afterwards. */
+    public ClusterView view() {
+        return context.view;
+    }
+
+    /** Call once, when the view holds a first list of workloads and pods. Returns adopted pods. */
+    public List<PodView> start() {
+        leadership.takeOver();
+        marking.recall();
+        context.wake.run();
+        return lifecycle.adopt();
+    }
+
+    /** The caller may cancel the future. */
+    public CompletableFuture<Grant> request(String spec) {
+        CompletableFuture<Grant> request = demand.request(spec);
+        CompletableFuture<?> unused = request.whenComplete((grant, failure) -> context.wake.run());
+        context.wake.run();
+        return request;
+    }
+
+    public void release(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        if (worker != null && worker.granted) {
+            lifecycle.release(worker);
+            context.wake.run();
+        }
+    }
+
+    /** The process in this pod is trying to register. */
+    public void booted(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        if (worker != null && worker.warmSince == null) {
+            worker.warmSince = context.now();
+            placement.booted(worker.pool);
+            context.wake.run();
+        }
+    }
+
+    /**
+     * Whether this pod's registration must wait: Flink has not been given the worker yet, or it is
+     * an adopted one that a deposed leader's late delete could still reach.
+     */
+    public boolean holdsRegistration(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        return worker != null && !(worker.granted && marking.isSettled(worker));
+    }
+
+    public void setPools(List<NodePool> pools) {
+        context.pools = List.copyOf(pools);
+        placement.poolsChanged();
+        context.wake.run();
+    }
+
+    public void pass() {
+        Instant now = context.now();
+        if (now.isAfter(lastPass.plus(STALL))) {
+            scaling.distrustAll();
+        }
+        lastPass = now;
+        if (!leadership.mayAct()) {
+            return;
+        }
+        lifecycle.observe();
+        departures.update();
+        handovers.advance();
+        demand.match();
+        placement.place();
+        scaling.scale();
+        marking.admit();
+        lifecycle.deleteDoomed();
+        marking.mark();
+        if (!now.isBefore(nextStatus)) {
+            nextStatus = now.plus(STATUS_INTERVAL);
+            context.calls.forgetOldFailures();
+            publishStatus();
+        }
+    }
+
+    private void publishStatus() {
+        Status latest = StatusReport.of(context);
+        if (!latest.equals(status)) {
+            status = latest;
+            context.observer.status(latest);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+package dev.flinkpool.engine;
+
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Status;
+
+/** Hears what the driver does. It is called on the engine's thread, and must not block. */
+public interface Observer {
+    /** The engine does not repeat itself about a worker. */
+    default void notice(Notice notice) {}
+
+    /** Called when the status has changed, at most once a second. */
+    default void status(Status status) {}
+
+    /** Called for each API call that was refused or went unanswered. */
+    default void apiError() {}
+}

@@ -1,0 +1,194 @@
+package dev.flinkpool.engine;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.ScalePlan;
+import dev.flinkpool.plan.ScalePlanner;
+import dev.flinkpool.plan.WorkloadView;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each placed worker a parked pod of its workload, and deletes workloads once empty. */
+final class Scaling {
+    private static final Duration NUDGE_INTERVAL = Duration.ofSeconds(10);
+    private static final Duration EMPTY_LIFETIME = Duration.ofMinutes(10);
+
+    private final Context context;
+    private final ScalePlanner planner;
+    private final @Nullable String defaultSpec;
+    private final Map<String, WorkloadKeeper> keepers = new HashMap<>();
+    private final Map<String, Instant> emptySince = new HashMap<>();
+    private final Map<String, Instant> starvedSince = new HashMap<>();
+    private long serial;
+
+    Scaling(Context context, ScalePlanner planner, @Nullable String defaultSpec) {
+        this.context = context;
+        this.planner = planner;
+        this.defaultSpec = defaultSpec;
+    }
+
+    void distrustAll() {
+        keepers.values().forEach(WorkloadKeeper::distrust);
+    }
+
+    void scale() {
+        Map<String, List<PodView>> pods =
+                context.view.pods().stream().collect(groupingBy(PodView::workload));
+        Map<String, List<Worker>> workers =
+                context.roster.select(Worker::isPlaced).stream()
+                        .collect(groupingBy(worker -> worker.workload));
+        String reserved = reservedWorkload();
+        Set<String> names = new TreeSet<>(workers.keySet());
+        context.view.workloads().forEach(workload -> names.add(workload.name()));
+        if (reserved != null) {
+            names.add(reserved);
+        }
+        keepers.entrySet()
+                .removeIf(kept -> !names.contains(kept.getKey()) && !kept.getValue().isBusy());
+        emptySince.keySet().retainAll(names);
+        starvedSince.keySet().retainAll(names);
+        for (String name : names) {
+            scale(
+                    name,
+                    pods.getOrDefault(name, List.of()),
+                    workers.getOrDefault(name, List.of()),
+                    name.equals(reserved) ? context.settings.reserve() : 0);
+        }
+    }
+
+    private @Nullable String reservedWorkload() {
+        return context.settings.reserve() > 0 && defaultSpec != null && !context.pools.isEmpty()
+                ? context.cluster.workloadName(context.pools.get(0), defaultSpec)
+                : null;
+    }
+
+    private void scale(String name, List<PodView> pods, List<Worker> workers, int reserve) {
+        WorkloadKeeper keeper =
+                keepers.computeIfAbsent(
+                        name, key -> new WorkloadKeeper(context, planner, key, () -> ++serial));
+        List<Worker> waiting = workers.stream().filter(w -> w.pod == null).collect(toList());
+        WorkloadView workload = context.view.workload(name);
+        if (workload == null) {
+            create(keeper, name, pods, workers, waiting.size() + reserve);
+            return;
+        }
+        ScalePlan plan = keeper.plan(workload, pods, waiting.size(), reserve).orElse(null);
+        if (plan != null) {
+            plan.discard().forEach(pod -> context.roster.doomed().add(pod.uid()));
+            bind(keeper, plan.admit(), waiting);
+            if (isSpent(workload, pods, workers.isEmpty() && reserve == 0)) {
+                keeper.retire(workload);
+            } else if (plan.replicas() != workload.replicas()) {
+                keeper.scale(workload, plan.replicas());
+            }
+        }
+        if (waiting.isEmpty() || (plan != null && !plan.admit().isEmpty())) {
+            starvedSince.remove(name);
+        } else {
+            chase(workload, waiting);
+        }
+    }
+
+    /** Also brings back a workload that someone deleted, leaving its pods as orphans. */
+    private void create(
+            WorkloadKeeper keeper,
+            String name,
+            List<PodView> pods,
+            List<Worker> workers,
+            int wanted) {
+        String spec = workers.isEmpty() ? defaultSpec : workers.get(0).spec;
+        NodePool pool =
+                workers.isEmpty()
+                        ? context.pools.get(0)
+                        : context.pool(workers.get(0).pool).orElse(null);
+        if (spec != null && pool != null && context.cluster.workloadName(pool, spec).equals(name)) {
+            keeper.create(pool, spec, wanted, pods);
+        }
+    }
+
+    private void bind(WorkloadKeeper keeper, List<PodView> parked, List<Worker> waiting) {
+        Instant now = context.now();
+        List<Worker> rested =
+                waiting.stream()
+                        .filter(worker -> !now.isBefore(worker.restUntil))
+                        .collect(toList());
+        for (int i = 0; i < Math.min(parked.size(), rested.size()); i++) {
+            context.roster.bind(rested.get(i), parked.get(i), now);
+            keeper.admitting(parked.get(i));
+        }
+    }
+
+    /** A current workload waits a while for new demand. A Deployment cannot shrink otherwise. */
+    private boolean isSpent(WorkloadView workload, List<PodView> pods, boolean unwanted) {
+        if (!unwanted || !pods.stream().allMatch(PodView::isParked)) {
+            emptySince.remove(workload.name());
+            return false;
+        }
+        Instant since = emptySince.computeIfAbsent(workload.name(), key -> context.now());
+        return workload.kind() == WorkloadKind.DEPLOYMENT
+                || context.now().isAfter(since.plus(EMPTY_LIFETIME))
+                || context.pool(workload.pool())
+                        .map(pool -> context.cluster.workloadName(pool, workload.spec()))
+                        .filter(workload.name()::equals)
+                        .isEmpty();
+    }
+
+    /** A refused controller backs off for minutes, unless the workload is touched. */
+    private void chase(WorkloadView workload, List<Worker> waiting) {
+        String name = workload.name();
+        String refusal = workload.refusal();
+        if (refusal != null) {
+            explain(workload, waiting, refusal);
+        }
+        Instant since = starvedSince.computeIfAbsent(name, key -> context.now());
+        if (context.now().isBefore(since.plus(NUDGE_INTERVAL))) {
+            return;
+        }
+        starvedSince.put(name, context.now());
+        context.calls.start(
+                "nudge " + name,
+                "touch workload " + name,
+                () -> context.cluster.nudge(workload),
+                reply -> {
+                    if (refusal == null) {
+                        reply.value().ifPresent(complaint -> explain(workload, waiting, complaint));
+                    }
+                });
+    }
+
+    private void explain(WorkloadView workload, List<Worker> waiting, String complaint) {
+        String subject = "Workload " + workload.name() + " in pool '" + workload.pool() + "' ";
+        Notice notice =
+                complaint.isEmpty()
+                        ? Notice.of(
+                                Reason.POD_MISSING,
+                                subject
+                                        + "has not made a pod that is needed. A quota or an"
+                                        + " admission policy may be refusing it. See: kubectl"
+                                        + " events --for "
+                                        + workload.kind().name().toLowerCase(Locale.ROOT)
+                                        + "/"
+                                        + workload.name())
+                        : Notice.of(Reason.POD_REFUSED, subject + "cannot make pods: " + complaint);
+        if (waiting.stream().noneMatch(worker -> worker.announced.contains(notice.reason()))) {
+            context.observer.notice(notice);
+        }
+        for (Worker worker : waiting) {
+            worker.announced.add(notice.reason());
+            worker.problem = notice;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package dev.flinkpool.engine;
+
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Status;
+import dev.flinkpool.plan.WorkloadView;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Sums up the workers and workloads. */
+final class StatusReport {
+    private StatusReport() {}
+
+    static Status of(Context context) {
+        Map<String, List<Worker>> byPool = new LinkedHashMap<>();
+        context.pools.forEach(pool -> byPool.put(pool.name(), new ArrayList<>()));
+        Set<String> unready = new HashSet<>();
+        for (Worker worker : context.roster.select(Worker::isPlaced)) {
+            byPool.computeIfAbsent(worker.pool, key -> new ArrayList<>()).add(worker);
+            if (!worker.isReady()) {
+                unready.add(worker.workload);
+            }
+        }
+        int ready = 0;
+        int updated = 0;
+        for (WorkloadView workload : context.view.workloads()) {
+            ready += unready.contains(workload.name()) ? 0 : 1;
+            updated += context.isCurrent(workload.pool(), workload.revision()) ? 1 : 0;
+        }
+        List<Status.Pool> pools = new ArrayList<>();
+        byPool.forEach((name, workers) -> pools.add(summary(name, workers)));
+        int unplaced = context.roster.select(worker -> !worker.isPlaced()).size();
+        return Status.of(context.view.workloads().size(), ready, updated, pools, unplaced);
+    }
+
+    private static Status.Pool summary(String name, List<Worker> workers) {
+        int running = 0;
+        int pending = 0;
+        int standby = 0;
+        int leaving = 0;
+        String reason = "";
+        for (Worker worker : workers) {
+            if (worker.departure != null) {
+                leaving++;
+            } else if (!worker.isReady()) {
+                pending++;
+            } else if (worker.granted) {
+                running++;
+            } else {
+                standby++;
+            }
+            Notice problem = worker.problem;
+            if (problem != null && reason.isEmpty() && (worker.granted || !worker.isReady())) {
+                reason = problem.reason() + ": " + problem.text();
+            }
+        }
+        return Status.Pool.of(name, running, pending, standby, leaving, reason);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.flinkpool.plan;
+
+/** What a restart would cost a job now. */
+public enum JobState {
+    UNKNOWN("its job is starting"),
+    BATCH("its job is a batch job"),
+    NO_CHECKPOINTING("its job has checkpointing off"),
+    NO_RESTARTS("its job may not restart"),
+    RESTORING("its job is starting or restoring"),
+    NO_CHECKPOINT_YET("its job has no completed checkpoint yet"),
+    MOVABLE("its job can be handed over");
+
+    private final String explanation;
+
+    JobState(String explanation) {
+        this.explanation = explanation;
+    }
+
+    /** Completes a sentence about one of the job's TaskManagers. */
+    public String explanation() {
+        return explanation;
+    }
+
+    public boolean takesCheckpoints() {
+        return this != BATCH && this != NO_CHECKPOINTING;
+    }
+}

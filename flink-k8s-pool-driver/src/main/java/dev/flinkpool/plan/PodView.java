@@ -1,0 +1,108 @@
+package dev.flinkpool.plan;
+
+import com.google.auto.value.AutoValue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One of our pods, classified once. Its identity is the UID: StatefulSets reuse names. */
+@AutoValue
+public abstract class PodView {
+    /** In the order of a pod's life. */
+    public enum Phase {
+        PARKED,
+        ADMITTED,
+        SCHEDULED,
+        RUNNING,
+        DEAD
+    }
+
+    public abstract String uid();
+
+    public abstract String name();
+
+    public abstract String workload();
+
+    /** The UID of its controller, or empty. */
+    public abstract String controllerUid();
+
+    /** Its StatefulSet ordinal, or -1. */
+    public abstract int ordinal();
+
+    public abstract long version();
+
+    /** A resource version at which the pod certainly did not exist yet. */
+    public abstract long bornAfter();
+
+    public abstract Phase phase();
+
+    public abstract @Nullable String node();
+
+    /** When its grace period ends, once it has been deleted. */
+    public abstract @Nullable Instant deletionDue();
+
+    public abstract Duration deletionGrace();
+
+    /** What keeps it from starting, or how it died. */
+    public abstract @Nullable Notice trouble();
+
+    /** The epoch of the leader that last stamped it, or 0. */
+    public abstract long leader();
+
+    /** The last planned move of each job that it has served. */
+    public abstract Map<String, Instant> moves();
+
+    public final boolean isParked() {
+        return phase() == Phase.PARKED;
+    }
+
+    public final boolean isTerminating() {
+        return deletionDue() != null;
+    }
+
+    public abstract Builder toBuilder();
+
+    public static Builder builder() {
+        return new AutoValue_PodView.Builder()
+                .controllerUid("")
+                .ordinal(-1)
+                .bornAfter(0)
+                .deletionGrace(Duration.ZERO)
+                .leader(0)
+                .moves(Map.of());
+    }
+
+    @AutoValue.Builder
+    public abstract static class Builder {
+        public abstract Builder uid(String value);
+
+        public abstract Builder name(String value);
+
+        public abstract Builder workload(String value);
+
+        public abstract Builder controllerUid(String value);
+
+        public abstract Builder ordinal(int value);
+
+        public abstract Builder version(long value);
+
+        public abstract Builder bornAfter(long value);
+
+        public abstract Builder phase(Phase value);
+
+        public abstract Builder node(@Nullable String value);
+
+        public abstract Builder deletionDue(@Nullable Instant value);
+
+        public abstract Builder deletionGrace(Duration value);
+
+        public abstract Builder trouble(@Nullable Notice value);
+
+        public abstract Builder leader(long value);
+
+        public abstract Builder moves(Map<String, Instant> value);
+
+        public abstract PodView build();
+    }
+}

@@ -1,0 +1,69 @@
+package dev.flinkpool.plan;
+
+import com.google.auto.value.AutoValue;
+import dev.flinkpool.config.EvictionPolicy;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a pod tells the autoscalers, and why. */
+@AutoValue
+public abstract class Protection {
+    public abstract boolean protect();
+
+    public abstract String reason();
+
+    /** Recent planned moves by job id. They are kept on the pod, to outlive the JobManager. */
+    public abstract Map<String, Instant> moves();
+
+    /**
+     * Empty if the policy writes no annotations.
+     *
+     * @param moves the planned moves of the worker's jobs that are less than the interval ago
+     */
+    public static Optional<Protection> of(
+            EvictionPolicy policy, Usage usage, Map<String, Instant> moves, Duration interval) {
+        switch (policy) {
+            case NONE:
+                return Optional.empty();
+            case ALLOW:
+                return Optional.of(free("the eviction policy is allow"));
+            case BLOCK:
+                return Optional.of(held("the eviction policy is block", Map.of()));
+            default:
+                return Optional.of(followJobs(usage, moves, interval));
+        }
+    }
+
+    private static Protection followJobs(
+            Usage usage, Map<String, Instant> moves, Duration interval) {
+        if (usage.kind() == Usage.Kind.IDLE) {
+            return free("it is idle");
+        }
+        if (usage.kind() == Usage.Kind.STARTING) {
+            return held("it is starting", moves);
+        }
+        Optional<String> risk = usage.risk();
+        if (risk.isPresent()) {
+            return held(risk.get(), moves);
+        }
+        if (moves.isEmpty()) {
+            return free(JobState.MOVABLE.explanation());
+        }
+        Instant until = Collections.max(moves.values()).plus(interval);
+        return held(
+                "its job was moved recently; free from " + until.truncatedTo(ChronoUnit.SECONDS),
+                moves);
+    }
+
+    private static Protection free(String why) {
+        return new AutoValue_Protection(false, "Free: " + why, Map.of());
+    }
+
+    private static Protection held(String why, Map<String, Instant> moves) {
+        return new AutoValue_Protection(true, "Protected: " + why, moves);
+    }
+}

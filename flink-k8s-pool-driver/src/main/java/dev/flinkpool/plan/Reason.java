@@ -1,0 +1,43 @@
+package dev.flinkpool.plan;
+
+/** Why something happened or is waiting. The same names appear in logs, events and metrics. */
+public enum Reason {
+    POD_REFUSED("PodRefused", true),
+    POD_MISSING("PodMissing", true),
+    UNSCHEDULABLE("Unschedulable", true),
+    IMAGE_UNAVAILABLE("ImageUnavailable", true),
+    SLOW_START("SlowStart", true),
+    POOLS_FULL("PoolsFull", true),
+    SPILL_OVER("SpillOver", true),
+    WORKER_DIED("WorkerDied", true),
+    STRAY_POD("StrayPod", true),
+    IDLE_WORKER_LEFT("IdleWorkerLeft", false),
+    HANDOVER_STARTED("HandoverStarted", false),
+    HANDOVER_WAITING("HandoverWaiting", false),
+    HANDOVER_COMPLETED("HandoverCompleted", false),
+    HANDOVER_NO_STANDBY("HandoverNoStandby", true),
+    HANDOVER_NO_CHECKPOINT("HandoverNoCheckpoint", true),
+    HOLD_ENDED_EARLY("HoldEndedEarly", true),
+    MOVE_DEFERRED("MoveDeferred", true),
+    API_ERROR("ApiError", true),
+    WATCH_FAILED("WatchFailed", true),
+    MISSING_RIGHT("MissingRight", false),
+    OUTRANKED("Outranked", true);
+
+    private final String label;
+    private final boolean warning;
+
+    Reason(String label, boolean warning) {
+        this.label = label;
+        this.warning = warning;
+    }
+
+    public boolean isWarning() {
+        return warning;
+    }
+
+    @Override
+    public String toString() {
+        return label;
+    }
+}

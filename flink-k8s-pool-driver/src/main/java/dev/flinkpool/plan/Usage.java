@@ -1,0 +1,48 @@
+package dev.flinkpool.plan;
+
+import com.google.auto.value.AutoValue;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** What Flink has on a worker. */
+@AutoValue
+public abstract class Usage {
+    public enum Kind {
+        /** It has not registered. */
+        STARTING,
+        /** It has no slots, and has yet to say whether it holds shuffle data. */
+        UNSURE,
+        IDLE,
+        SHUFFLE_DATA,
+        BUSY
+    }
+
+    public abstract Kind kind();
+
+    /** The jobs that have slots on it, by id. */
+    public abstract Map<String, JobState> jobs();
+
+    public static Usage slotless(Kind kind) {
+        return new AutoValue_Usage(kind, Map.of());
+    }
+
+    public static Usage busy(Map<String, JobState> jobs) {
+        return new AutoValue_Usage(Kind.BUSY, new TreeMap<>(jobs));
+    }
+
+    public final boolean holdsNothing() {
+        return kind() == Kind.IDLE || kind() == Kind.STARTING;
+    }
+
+    /** Why moving the worker now would lose real work, if it would. */
+    public final Optional<String> risk() {
+        if (kind() == Kind.SHUFFLE_DATA || kind() == Kind.UNSURE) {
+            return Optional.of("it may hold shuffle data");
+        }
+        return jobs().values().stream()
+                .filter(job -> job != JobState.MOVABLE)
+                .findFirst()
+                .map(JobState::explanation);
+    }
+}
