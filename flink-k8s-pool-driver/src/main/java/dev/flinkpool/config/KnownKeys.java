@@ -65,6 +65,8 @@ final class KnownKeys {
         String rest = key.substring(key.indexOf('.') + 1);
         known.addAll(candidates(POOL + rest).keySet());
         known.addAll(candidates(TWEAK + rest).keySet());
+        // Or the setting may be missing, as in "node-pool.spot".
+        known.addAll(candidates(key + ".").keySet());
         return Collections.min(
                 known, Comparator.comparingInt(candidate -> distance(key, candidate)));
     }

@@ -30,12 +30,15 @@ public abstract class NodePool {
     /** In the form of {@code kubernetes.taskmanager.tolerations}. */
     public abstract List<Map<String, String>> tolerations();
 
+    /** The taints that the pool's NodePool object puts on its nodes. Its pods tolerate them. */
+    public abstract List<Map<String, String>> taints();
+
     /** Container name to image. */
     public abstract Map<String, String> images();
 
     public abstract List<PatchStep> patches();
 
-    /** Changes exactly when the pool's pods would, so not with its share. */
+    /** Changes when running pods are out of date, so not with the pool's share or taints. */
     public String revision() {
         List<List<String>> steps =
                 patches().stream()
@@ -55,6 +58,7 @@ public abstract class NodePool {
                 .weight(0)
                 .nodeSelector(List.of())
                 .tolerations(List.of())
+                .taints(List.of())
                 .images(Map.of())
                 .patches(List.of());
     }
@@ -68,6 +72,8 @@ public abstract class NodePool {
     public abstract static class Builder {
         abstract Builder name(String name);
 
+        abstract String name();
+
         public abstract Builder min(int min);
 
         public abstract Builder max(int max);
@@ -77,6 +83,8 @@ public abstract class NodePool {
         abstract Builder nodeSelector(List<LabelRule> rules);
 
         abstract Builder tolerations(List<Map<String, String>> tolerations);
+
+        abstract Builder taints(List<Map<String, String>> taints);
 
         abstract Builder images(Map<String, String> images);
 

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.IntNode;
 
 /** One JSON Patch operation on a workload's labels, annotations or pod template. */
 @AutoValue
@@ -16,6 +17,7 @@ public abstract class PatchStep {
 
     private static final Set<String> OPERATIONS = Set.of("add", "remove", "replace");
     private static final Set<String> FIELDS = Set.of("op", "operation", "path", "value");
+    private static final Set<String> FILE_MODES = Set.of("mode", "defaultMode");
     private static final Pattern PATCHABLE =
             Pattern.compile(
                     "/metadata/(labels|annotations)(/.+)?|/spec/template/(metadata|spec)(/.+)?");
@@ -46,7 +48,7 @@ public abstract class PatchStep {
         if (raw.text().isEmpty()) {
             return List.of();
         }
-        JsonNode tree = RawValue.tree(raw.text());
+        JsonNode tree = YamlText.tree(raw.text());
         List<PatchStep> steps = new ArrayList<>();
         for (JsonNode item : tree.isArray() ? tree : List.of(tree)) {
             steps.add(step(item));
@@ -75,7 +77,27 @@ public abstract class PatchStep {
         if (!operation.equals("remove") && !item.hasNonNull("value")) {
             throw new BadValueException("Give the operation on '" + path + "' a value.");
         }
-        return new AutoValue_PatchStep(operation, path, String.valueOf(item.get("value")), "");
+        JsonNode value =
+                withFileModes(path.substring(path.lastIndexOf('/') + 1), item.path("value"));
+        return new AutoValue_PatchStep(
+                operation, path, value.isMissingNode() ? "null" : value.toString(), "");
+    }
+
+    /** A file mode such as 0400 is the one number in a pod that people write in octal. */
+    private static JsonNode withFileModes(String field, JsonNode value) {
+        if (FILE_MODES.contains(field) && value.asText().matches("0o?[0-7]{3}")) {
+            return IntNode.valueOf(Integer.parseInt(value.asText().replace("o", ""), 8));
+        }
+        if (value.isObject()) {
+            value.fields()
+                    .forEachRemaining(
+                            entry ->
+                                    entry.setValue(
+                                            withFileModes(entry.getKey(), entry.getValue())));
+        } else {
+            value.forEach(item -> withFileModes("", item));
+        }
+        return value;
     }
 
     PatchStep forPool(String pool, String origin) {

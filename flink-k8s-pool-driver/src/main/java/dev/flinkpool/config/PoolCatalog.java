@@ -1,6 +1,7 @@
 package dev.flinkpool.config;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,7 +12,6 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 
 /** The validated pool and tweak keys. With the NodePool objects that exist, they give the pools. */
 public final class PoolCatalog {
@@ -43,7 +43,7 @@ public final class PoolCatalog {
                     .filter(layer -> checked.test(layer.scope()))
                     .forEach(layer -> requireListed(layer, reader));
         }
-        resolve(Map.of(), reader::fault);
+        resolve(List.of(), reader::fault);
     }
 
     private void requireListed(PoolLayer layer, OptionReader reader) {
@@ -74,27 +74,27 @@ public final class PoolCatalog {
      * The named pools in order, then the selected ones by name. Empty if a selector is all there is
      * and it matches nothing.
      *
-     * @param nodePoolLabels the labels of each NodePool object, by its name
      * @throws IllegalConfigurationException if the settings do not fit these objects
      */
-    public List<NodePool> resolve(Map<String, Map<String, String>> nodePoolLabels) {
+    public List<NodePool> resolve(Collection<NodePoolObject> objects) {
         OptionReader faults = new OptionReader(Map.of());
-        List<NodePool> pools = resolve(nodePoolLabels, faults::fault);
+        List<NodePool> pools = resolve(objects, faults::fault);
         faults.throwIfFaulty();
         return pools;
     }
 
-    private List<NodePool> resolve(
-            Map<String, Map<String, String>> nodePoolLabels, Consumer<String> faults) {
+    private List<NodePool> resolve(Collection<NodePoolObject> objects, Consumer<String> faults) {
         if (named.isEmpty() && selector.isEmpty()) {
             return List.of(NodePool.DEFAULT);
         }
         Set<String> names = new LinkedHashSet<>(named);
-        new TreeMap<>(nodePoolLabels)
-                .forEach(
-                        (name, labels) ->
-                                selector.filter(rules -> LabelRule.allMatch(rules, labels))
-                                        .ifPresent(rules -> names.add(name)));
+        Map<String, NodePoolObject> byName = new TreeMap<>();
+        objects.forEach(object -> byName.put(object.name(), object));
+        for (NodePoolObject object : byName.values()) {
+            if (selector.isPresent() && LabelRule.allMatch(selector.get(), object.labels())) {
+                names.add(object.name());
+            }
+        }
         if (names.size() > Options.MAX_POOLS) {
             faults.accept(
                     String.format(
@@ -107,7 +107,8 @@ public final class PoolCatalog {
         }
         List<NodePool> pools = new ArrayList<>();
         for (String name : names) {
-            Map<String, String> labels = nodePoolLabels.getOrDefault(name, Map.of());
+            NodePoolObject object = byName.get(name);
+            Map<String, String> labels = object == null ? Map.of() : object.labels();
             List<PoolLayer> applying =
                     layers.stream()
                             .filter(layer -> layer.appliesTo(name, labels))
@@ -115,8 +116,12 @@ public final class PoolCatalog {
             try {
                 pools.add(
                         PoolLayer.merge(
-                                name,
-                                LabelRule.of(nodeLabel, "In", List.of(name)),
+                                NodePool.named(name)
+                                        .nodeSelector(
+                                                List.of(
+                                                        LabelRule.of(
+                                                                nodeLabel, "In", List.of(name))))
+                                        .taints(object == null ? List.of() : object.taints()),
                                 applying,
                                 faults));
             } catch (BadValueException e) {
@@ -131,14 +136,13 @@ public final class PoolCatalog {
 
     /**
      * These settings with a ConfigMap's on top: an option that it sets is replaced as a whole. An
-     * entry is one key, or a YAML document of keys if its name ends in {@code .yaml} or {@code
-     * .yml}. An unknown key is a fault here, since a misspelt limit would otherwise lift the limit.
+     * unknown key is a fault here, since a misspelt limit would otherwise lift the limit.
      *
      * @throws IllegalConfigurationException with every fault of the result
      */
     public PoolCatalog overlaidWith(Map<String, String> configMapData) {
         List<String> faults = new ArrayList<>();
-        Map<String, String> live = keysIn(configMapData, faults);
+        Map<String, String> live = LiveKeys.of(configMapData, faults::add);
         faults.addAll(KnownKeys.describeUnknown(live.keySet()));
         Set<String> replaced = new HashSet<>();
         live.keySet().forEach(key -> KnownKeys.optionKeyOf(key).ifPresent(replaced::add));
@@ -164,44 +168,5 @@ public final class PoolCatalog {
                                         .anyMatch(key -> (Option.PREFIX + key).startsWith(scope)));
         reader.throwIfFaulty();
         return catalog;
-    }
-
-    private static Map<String, String> keysIn(
-            Map<String, String> configMapData, List<String> faults) {
-        Map<String, String> written = new TreeMap<>();
-        new TreeMap<>(configMapData)
-                .forEach(
-                        (name, text) -> {
-                            if (!name.endsWith(".yaml") && !name.endsWith(".yml")) {
-                                written.put(name, text);
-                            } else if (text.lines()
-                                    .anyMatch(
-                                            line ->
-                                                    !line.isBlank()
-                                                            && !line.trim().startsWith("#"))) {
-                                try {
-                                    JsonNode document = RawValue.tree(text);
-                                    if (!document.isObject()) {
-                                        throw new BadValueException("Write a map of keys.");
-                                    }
-                                    RawValue.flatten("", document, written);
-                                } catch (BadValueException e) {
-                                    faults.add(
-                                            "The entry "
-                                                    + name
-                                                    + " cannot be read. "
-                                                    + e.getMessage());
-                                }
-                            }
-                        });
-        Map<String, String> live = new TreeMap<>();
-        written.forEach(
-                (key, value) ->
-                        live.put(
-                                key.startsWith(Option.PREFIX)
-                                        ? key.substring(Option.PREFIX.length())
-                                        : key,
-                                value));
-        return live;
     }
 }

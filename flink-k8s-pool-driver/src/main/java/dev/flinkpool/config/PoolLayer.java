@@ -42,7 +42,11 @@ final class PoolLayer {
     }
 
     static PoolLayer ofPool(OptionReader reader, String name) {
-        return new PoolLayer(reader, KnownKeys.POOL + name + ".", List.of(name), Optional.empty());
+        PoolLayer layer =
+                new PoolLayer(reader, KnownKeys.POOL + name + ".", List.of(name), Optional.empty());
+        // A pool that a selector may find later has its own limits checked now.
+        merge(NodePool.named(name), List.of(layer), reader::fault);
+        return layer;
     }
 
     static PoolLayer ofTweak(OptionReader reader, String id) {
@@ -80,8 +84,8 @@ final class PoolLayer {
 
     /** Later layers win for single values and for each image; tolerations and patches add up. */
     static NodePool merge(
-            String name, LabelRule defaultRule, List<PoolLayer> layers, Consumer<String> faults) {
-        NodePool.Builder builder = NodePool.named(name).nodeSelector(List.of(defaultRule));
+            NodePool.Builder builder, List<PoolLayer> layers, Consumer<String> faults) {
+        String name = builder.name();
         Set<Map<String, String>> tolerations = new LinkedHashSet<>();
         Map<String, String> images = new HashMap<>();
         List<PatchStep> patches = new ArrayList<>();

@@ -103,7 +103,7 @@ public final class PoolSettings {
 
     /** The pools that Flink's configuration gives by itself: no ConfigMap, no NodePool object. */
     public List<NodePool> pools() {
-        return catalog.resolve(Map.of());
+        return catalog.resolve(List.of());
     }
 
     public PoolCatalog catalog() {

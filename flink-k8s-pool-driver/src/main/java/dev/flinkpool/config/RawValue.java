@@ -10,13 +10,10 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.JsonParser;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.JsonProcessingException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.type.TypeReference;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.DeserializationFeature;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 
 /**
  * An option's value as it reaches the JobManager. Flink turns a nested YAML map into longer keys
@@ -24,14 +21,11 @@ import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.dataformat.yaml.
  * older {@code a:1,b:2;c:3} syntax. Every form reads the same here.
  */
 final class RawValue {
-    private static final ObjectMapper YAML =
-            new YAMLMapper()
-                    .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
-                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                    .enable(DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY);
+    private static final ObjectMapper TYPES =
+            new ObjectMapper().enable(DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY);
     private static final Pattern YAML_START =
             Pattern.compile(
-                    "[\\[{].*|-\\s.*|[^\\s,;:]+:\\s[^\\n]*\\n.*|[^\\s,;:]+:\\n.*", Pattern.DOTALL);
+                    "[\\[{#].*|(-|---)\\s.*|[^\\s,;:]+:( [^\\n]*)?\\r?\\n.*", Pattern.DOTALL);
     private static final Pattern PAIR = Pattern.compile("([^:=]+)[:=](.*)", Pattern.DOTALL);
 
     private final String text;
@@ -40,7 +34,8 @@ final class RawValue {
     /** {@code entries} are the keys below the option's own, without it. */
     RawValue(String text, Map<String, String> entries) {
         this.text = text.trim();
-        this.entries = entries;
+        this.entries = new TreeMap<>(entries);
+        this.entries.replaceAll((key, value) -> value.trim());
     }
 
     String text() {
@@ -97,31 +92,16 @@ final class RawValue {
         return maps;
     }
 
-    static JsonNode tree(String yaml) {
-        return yaml(yaml, new TypeReference<JsonNode>() {}, "YAML or JSON");
-    }
-
-    /** Flattens YAML as Flink flattens its configuration file. */
-    static void flatten(String key, JsonNode node, Map<String, String> into) {
-        if (node.isObject() && (key.isEmpty() || !node.isEmpty())) {
-            String prefix = key.isEmpty() ? "" : key + ".";
-            node.fieldNames()
-                    .forEachRemaining(name -> flatten(prefix + name, node.get(name), into));
-        } else if (!node.isNull()) {
-            into.put(key, node.isValueNode() ? node.asText() : node.toString());
-        }
-    }
-
     private static <T> T yaml(String yaml, TypeReference<T> type, String expected) {
-        try {
-            return YAML.readValue(yaml, type);
-        } catch (JsonProcessingException e) {
-            throw new BadValueException(
-                    String.format(
-                            "Write %s, and quote text that has brackets or braces. The parser says: %s",
-                            expected,
-                            String.valueOf(e.getOriginalMessage()).replaceAll("\\s+", " ")));
+        JsonNode tree = YamlText.tree(yaml);
+        if (tree.isContainerNode()) {
+            try {
+                return TYPES.convertValue(tree, type);
+            } catch (IllegalArgumentException wrongShape) {
+                throw new BadValueException("Write " + expected + ".");
+            }
         }
+        throw new BadValueException("Write " + expected + ".");
     }
 
     private static <C extends Collection<?>> C withoutGaps(C values) {

@@ -31,11 +31,11 @@ final class SelectorSyntax {
         Set<LabelRule> rules = new TreeSet<>(Comparator.comparing(LabelRule::toString));
         Map<String, String> entries = new TreeMap<>(raw.entries());
         if (raw.isYaml()) {
-            JsonNode tree = RawValue.tree(raw.text());
+            JsonNode tree = YamlText.tree(raw.text());
             if (!tree.isObject()) {
                 throw new BadValueException("Write a selector as text or as a map, not as a list.");
             }
-            RawValue.flatten("", tree, entries);
+            YamlText.flatten("", tree, entries);
         } else if (!raw.text().isEmpty()) {
             for (String condition : raw.text().split(COMMA_OUTSIDE_BRACKETS, -1)) {
                 rules.add(condition(condition.trim()));
@@ -44,7 +44,7 @@ final class SelectorSyntax {
         entries.forEach(
                 (key, value) -> {
                     if (key.equals("matchExpressions")) {
-                        rules.addAll(expressions(RawValue.tree(value)));
+                        rules.addAll(expressions(YamlText.tree(value)));
                     } else if (!key.equals("matchLabels") || !value.equals("{}")) {
                         rules.add(
                                 LabelRule.of(
@@ -86,6 +86,9 @@ final class SelectorSyntax {
         }
         List<LabelRule> rules = new ArrayList<>();
         for (JsonNode item : list) {
+            if (item.hasNonNull("values") && !item.get("values").isArray()) {
+                throw new BadValueException("Write the values of an expression as a list.");
+            }
             List<String> values = new ArrayList<>();
             item.path("values").forEach(value -> values.add(value.asText()));
             rules.add(

@@ -2,6 +2,8 @@ package dev.flinkpool.pod;
 
 import dev.flinkpool.config.LabelRule;
 import dev.flinkpool.config.NodePool;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.kubernetes.kubeclient.resources.KubernetesToleration;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
@@ -22,7 +24,10 @@ final class PoolPlacement implements PodDecorator {
         for (LabelRule rule : pool.nodeSelector()) {
             NodeRules.require(pod, NodeRules.rule(rule.key(), rule.operator(), rule.values()));
         }
-        for (Map<String, String> fields : pool.tolerations()) {
+        List<Map<String, String>> tolerations = new ArrayList<>(pool.tolerations());
+        // Read as a toleration, a taint matches just itself.
+        tolerations.addAll(pool.taints());
+        for (Map<String, String> fields : tolerations) {
             Toleration toleration = KubernetesToleration.fromMap(fields).getInternalResource();
             if (!ModelJson.orEmpty(pod.getTolerations()).contains(toleration)) {
                 pod.setTolerations(ModelJson.plus(pod.getTolerations(), toleration));
