@@ -58,7 +58,16 @@ public abstract class LabelRule {
         }
     }
 
-    static boolean allMatch(List<LabelRule> rules, Map<String, String> labels) {
+    /** Empty if Kubernetes would refuse the rule. */
+    public static Optional<LabelRule> ifValid(String key, String operator, List<String> values) {
+        try {
+            return Optional.of(of(key, operator, values));
+        } catch (BadValueException e) {
+            return Optional.empty();
+        }
+    }
+
+    public static boolean allMatch(List<LabelRule> rules, Map<String, String> labels) {
         return rules.stream().allMatch(rule -> rule.matches(labels));
     }
 

@@ -54,6 +54,14 @@ final class Options {
                     "pack",
                     "`pack` prefers nodes that have TaskManagers, this cluster's above all. `spread` prefers nodes"
                             + " with the fewest of this cluster's. `none` adds no preference.");
+    static final Option<SameZone> SAME_ZONE =
+            declare(
+                    CLUSTER,
+                    "affinity.same-zone",
+                    ValueType.oneOf(List.of(SameZone.values())),
+                    "none",
+                    "Keeps the cluster's TaskManagers in one zone: the cache's, if there is one. When that zone is"
+                            + " full, `preferred` uses another and `required` waits.");
     static final Option<EvictionPolicy> EVICTION_POLICY =
             declare(
                     CLUSTER,
@@ -109,6 +117,45 @@ final class Options {
                     ValueType.plain("name", KubernetesNames::objectName),
                     null,
                     "A ConfigMap in the cluster's namespace whose pool and tweak keys apply while the cluster runs.");
+
+    static final Option<List<String>> CACHE_DATASETS =
+            declare(
+                    CLUSTER,
+                    "cache.datasets",
+                    ValueType.list(KubernetesNames::objectName),
+                    null,
+                    "Fluid datasets to run near, besides those whose claims the pod mounts. No Fluid object has"
+                            + " to exist.");
+    static final Option<List<LabelRule>> CACHE_NODE_SELECTOR =
+            declare(
+                    CLUSTER,
+                    "cache.node-selector",
+                    ValueType.nested("selector", CacheSettings::someNodes),
+                    null,
+                    "The nodes of a cache that is not Fluid's. They take the place of the `fluid.io/node` tier.");
+    static final Option<Map<String, Integer>> CACHE_PREFERRED =
+            declare(
+                    CLUSTER,
+                    "cache.preferred",
+                    ValueType.nested("map", raw -> CacheProfile.weights(raw.asMap())),
+                    "fluid.io/node:100, topology.kubernetes.io/zone:50, topology.kubernetes.io/region:20",
+                    "Every preferred tier: a node label's key, and a weight from 1 to 100. `fluid.io/node` is the"
+                            + " cache nodes themselves. `'{}'` is no tier.");
+    static final Option<List<String>> CACHE_REQUIRED =
+            declare(
+                    CLUSTER,
+                    "cache.required",
+                    ValueType.list(KubernetesNames::labelKey),
+                    "fluid.io/node",
+                    "The tiers that a pod labelled `fluid.io/dataset.<name>.sched: required` must run in.");
+    static final Option<String> CACHE_PROFILE =
+            declare(
+                    CLUSTER,
+                    "cache.profile",
+                    ValueType.plain("namespace/name", CacheSettings::namespacedName),
+                    null,
+                    "Fluid's `webhook-plugins` ConfigMap, to take the tiers and plugins from. `cache.preferred` and"
+                            + " `cache.required` win if you set them.");
 
     static final Option<List<String>> NODE_POOLS =
             declare(

@@ -14,6 +14,7 @@ public final class PoolSettings {
 
     private final Map<Option<?>, Object> values = new HashMap<>();
     private final PoolCatalog catalog;
+    private final CacheSettings cache;
     private final List<String> warnings;
 
     private PoolSettings(OptionReader reader) {
@@ -24,6 +25,7 @@ public final class PoolSettings {
         boolean listIsHere =
                 configMap().isEmpty() || reader.keys().contains(Options.NODE_POOLS.name());
         catalog = new PoolCatalog(reader, scope -> listIsHere);
+        cache = new CacheSettings(reader);
         warnings = List.copyOf(KnownKeys.describeUnknown(reader.keys()));
     }
 
@@ -64,6 +66,14 @@ public final class PoolSettings {
 
     public AffinityMode affinityMode() {
         return get(Options.AFFINITY_MODE);
+    }
+
+    public SameZone sameZone() {
+        return get(Options.SAME_ZONE);
+    }
+
+    public CacheSettings cache() {
+        return cache;
     }
 
     public EvictionPolicy evictionPolicy() {

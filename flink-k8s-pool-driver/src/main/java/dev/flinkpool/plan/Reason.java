@@ -5,6 +5,8 @@ public enum Reason {
     POD_REFUSED("PodRefused", true),
     POD_MISSING("PodMissing", true),
     UNSCHEDULABLE("Unschedulable", true),
+    NO_CACHE_NODE("NoCacheNode", true),
+    CACHE_NODES_FULL("CacheNodesFull", true),
     IMAGE_UNAVAILABLE("ImageUnavailable", true),
     SLOW_START("SlowStart", true),
     POOLS_FULL("PoolsFull", true),

@@ -13,6 +13,15 @@ public final class Marks {
     /** On a workload and its pods: the node pool's name. */
     public static final String POOL_LABEL = PREFIX + "pool";
 
+    /** On a pod that other TaskManagers must not draw to themselves: what it follows instead. */
+    public static final String FOLLOWS_LABEL = PREFIX + "follows";
+
+    public static final String FOLLOWS_CACHE = "cache";
+    static final String FOLLOWS_ZONE = "zone";
+
+    /** On a pod: the datasets that it requires, and their node rules, in words. */
+    public static final String REQUIRED_CACHE_ANNOTATION = PREFIX + "requires";
+
     /** The scheduling gate that keeps a pod parked until the driver admits it. */
     public static final String GATE = PREFIX + "parked";
 

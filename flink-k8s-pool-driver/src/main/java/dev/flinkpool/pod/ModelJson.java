@@ -10,7 +10,7 @@ import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.Seriali
 import org.jspecify.annotations.Nullable;
 
 /** Converts between fabric8's model and JSON. Fields that this fabric8 does not know survive. */
-final class ModelJson {
+public final class ModelJson {
     private static final ObjectMapper MAPPER =
             new ObjectMapper().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS);
 
@@ -46,11 +46,11 @@ final class ModelJson {
         return longer;
     }
 
-    static <T> List<T> orEmpty(@Nullable List<T> list) {
+    public static <T> List<T> orEmpty(@Nullable List<T> list) {
         return list == null ? List.of() : list;
     }
 
-    static Map<String, String> orEmpty(@Nullable Map<String, String> map) {
+    public static Map<String, String> orEmpty(@Nullable Map<String, String> map) {
         return map == null ? Map.of() : map;
     }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelector;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelectorRequirementBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAffinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAntiAffinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
@@ -33,30 +34,56 @@ final class NeighbourAffinity implements PodDecorator {
 
     @Override
     public void decorate(PodTemplateSpec template) {
-        if (mode == AffinityMode.PACK) {
-            pack(template.getSpec());
+        PodSpec pod = template.getSpec();
+        String follows = template.getMetadata().getLabels().getOrDefault(Marks.FOLLOWS_LABEL, "");
+        // Pod affinity is scored apart from node affinity, so no weight could keep it below a
+        // cache.
+        if (mode == AffinityMode.PACK && !follows.equals(Marks.FOLLOWS_CACHE)) {
+            pack(pod, follows.isEmpty());
         } else if (mode == AffinityMode.SPREAD) {
-            spread(template.getSpec());
+            spread(pod);
+        }
+        if (mode == AffinityMode.PACK || !follows.isEmpty()) {
+            stopDefaultSpreading(pod);
         }
     }
 
-    private void pack(PodSpec pod) {
+    /** A running pod's terms also draw the pods that they select, so followers are left out. */
+    private void pack(PodSpec pod, boolean withOtherClusters) {
+        WeightedPodAffinityTerm nearOwn = near(HOSTNAME, OWN_CLUSTER_WEIGHT, ownTaskManagers);
+        leaveOut(nearOwn, List.of(Marks.FOLLOWS_CACHE));
         Map<String, String> anyTaskManager = new HashMap<>(ownTaskManagers);
         anyTaskManager.remove(Constants.LABEL_APP_KEY);
-        WeightedPodAffinityTerm nearAny = onSameNode(ANY_CLUSTER_WEIGHT, anyTaskManager);
+        WeightedPodAffinityTerm nearAny = near(HOSTNAME, ANY_CLUSTER_WEIGHT, anyTaskManager);
         nearAny.getPodAffinityTerm().setNamespaceSelector(new LabelSelector());
+        leaveOut(nearAny, List.of(Marks.FOLLOWS_CACHE, Marks.FOLLOWS_ZONE));
 
         Affinity affinity = NodeRules.affinity(pod);
         PodAffinity near =
                 Objects.requireNonNullElseGet(affinity.getPodAffinity(), PodAffinity::new);
         for (WeightedPodAffinityTerm term :
-                List.of(onSameNode(OWN_CLUSTER_WEIGHT, ownTaskManagers), nearAny)) {
+                withOtherClusters ? List.of(nearOwn, nearAny) : List.of(nearOwn)) {
             near.setPreferredDuringSchedulingIgnoredDuringExecution(
                     ModelJson.plus(
                             near.getPreferredDuringSchedulingIgnoredDuringExecution(), term));
         }
         affinity.setPodAffinity(near);
+    }
 
+    private static void leaveOut(WeightedPodAffinityTerm term, List<String> followed) {
+        term.getPodAffinityTerm()
+                .getLabelSelector()
+                .setMatchExpressions(
+                        ModelJson.plus(
+                                null,
+                                new LabelSelectorRequirementBuilder()
+                                        .withKey(Marks.FOLLOWS_LABEL)
+                                        .withOperator("NotIn")
+                                        .withValues(followed)
+                                        .build()));
+    }
+
+    private static void stopDefaultSpreading(PodSpec pod) {
         // The scheduler spreads a controller's pods unless they declare a constraint of their own.
         // This one has no selector, so it counts no pod and scores all nodes alike.
         if (ModelJson.orEmpty(pod.getTopologySpreadConstraints()).isEmpty()) {
@@ -75,15 +102,16 @@ final class NeighbourAffinity implements PodDecorator {
         apart.setPreferredDuringSchedulingIgnoredDuringExecution(
                 ModelJson.plus(
                         apart.getPreferredDuringSchedulingIgnoredDuringExecution(),
-                        onSameNode(OWN_CLUSTER_WEIGHT, ownTaskManagers)));
+                        near(HOSTNAME, OWN_CLUSTER_WEIGHT, ownTaskManagers)));
         affinity.setPodAntiAffinity(apart);
     }
 
-    private static WeightedPodAffinityTerm onSameNode(int weight, Map<String, String> labels) {
+    static WeightedPodAffinityTerm near(
+            String topologyKey, int weight, Map<String, String> labels) {
         return new WeightedPodAffinityTermBuilder()
                 .withWeight(weight)
                 .withNewPodAffinityTerm()
-                .withTopologyKey(HOSTNAME)
+                .withTopologyKey(topologyKey)
                 .withNewLabelSelector()
                 .addToMatchLabels(labels)
                 .endLabelSelector()

@@ -1,10 +1,15 @@
 package dev.flinkpool.pod;
 
+import dev.flinkpool.config.LabelRule;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeAffinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelector;
@@ -19,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * each term, which is the only change that the API server allows on a gated pod.
  */
 public final class NodeRules {
+    public static final String ZONE_LABEL = "topology.kubernetes.io/zone";
+
     private NodeRules() {}
 
     /** Terms are ORed, so the rule goes into every one. */
@@ -43,10 +50,10 @@ public final class NodeRules {
         }
     }
 
-    /** Adds a preference with a weight from 1 to 100. */
-    public static void prefer(PodSpec pod, int weight, NodeSelectorRequirement rule) {
+    /** Adds a preference for nodes that meet all the rules, with a weight from 1 to 100. */
+    public static void prefer(PodSpec pod, int weight, List<LabelRule> rules) {
         NodeSelectorTerm term = new NodeSelectorTerm();
-        term.setMatchExpressions(ModelJson.plus(null, rule));
+        term.setMatchExpressions(rules.stream().map(NodeRules::rule).collect(Collectors.toList()));
         PreferredSchedulingTerm preference = new PreferredSchedulingTerm();
         preference.setWeight(weight);
         preference.setPreference(term);
@@ -54,6 +61,58 @@ public final class NodeRules {
         affinity.setPreferredDuringSchedulingIgnoredDuringExecution(
                 ModelJson.plus(
                         affinity.getPreferredDuringSchedulingIgnoredDuringExecution(), preference));
+    }
+
+    /** The node labels that the pod's selector or affinity mentions. */
+    public static Set<String> keysUsed(PodSpec pod) {
+        Set<String> keys = new TreeSet<>(ModelJson.orEmpty(pod.getNodeSelector()).keySet());
+        Stream<NodeSelectorTerm> preferred =
+                existingAffinity(pod)
+                        .map(NodeAffinity::getPreferredDuringSchedulingIgnoredDuringExecution)
+                        .orElse(List.of())
+                        .stream()
+                        .flatMap(term -> Stream.ofNullable(term.getPreference()));
+        Stream.concat(requiredTerms(pod).stream(), preferred)
+                .flatMap(term -> ModelJson.orEmpty(term.getMatchExpressions()).stream())
+                .forEach(rule -> keys.add(String.valueOf(rule.getKey())));
+        return keys;
+    }
+
+    /**
+     * Whether the pod's requirements on this one label let it run where the label has this value.
+     */
+    public static boolean allows(PodSpec pod, String key, String value) {
+        List<NodeSelectorTerm> terms = requiredTerms(pod);
+        return ModelJson.orEmpty(pod.getNodeSelector()).getOrDefault(key, value).equals(value)
+                && (terms.isEmpty() || terms.stream().anyMatch(term -> allows(term, key, value)));
+    }
+
+    private static boolean allows(NodeSelectorTerm term, String key, String value) {
+        return ModelJson.orEmpty(term.getMatchExpressions()).stream()
+                .filter(rule -> key.equals(rule.getKey()))
+                .flatMap(
+                        rule ->
+                                LabelRule.ifValid(
+                                        key,
+                                        rule.getOperator(),
+                                        ModelJson.orEmpty(rule.getValues()))
+                                        .stream())
+                .allMatch(rule -> rule.matches(Map.of(key, value)));
+    }
+
+    private static List<NodeSelectorTerm> requiredTerms(PodSpec pod) {
+        return existingAffinity(pod)
+                .map(NodeAffinity::getRequiredDuringSchedulingIgnoredDuringExecution)
+                .map(NodeSelector::getNodeSelectorTerms)
+                .orElse(List.of());
+    }
+
+    private static Optional<NodeAffinity> existingAffinity(PodSpec pod) {
+        return Optional.ofNullable(pod.getAffinity()).map(Affinity::getNodeAffinity);
+    }
+
+    public static NodeSelectorRequirement rule(LabelRule rule) {
+        return rule(rule.key(), rule.operator(), rule.values());
     }
 
     public static NodeSelectorRequirement rule(String key, String operator, List<String> values) {

@@ -22,7 +22,7 @@ final class PoolPlacement implements PodDecorator {
     public void decorate(PodTemplateSpec template) {
         PodSpec pod = template.getSpec();
         for (LabelRule rule : pool.nodeSelector()) {
-            NodeRules.require(pod, NodeRules.rule(rule.key(), rule.operator(), rule.values()));
+            NodeRules.require(pod, NodeRules.rule(rule));
         }
         List<Map<String, String>> tolerations = new ArrayList<>(pool.tolerations());
         // Read as a toleration, a taint matches just itself.

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
@@ -42,6 +43,7 @@ public final class WorkloadFactory {
     private final String namespace;
     private final String restProbe;
     private final String ownerUid;
+    private volatile Consumer<PodTemplateSpec> firstDecorator = template -> {};
 
     /**
      * Takes what Flink's own driver builds its pods from.
@@ -61,6 +63,12 @@ public final class WorkloadFactory {
         this.namespace = flinkConfig.get(KubernetesConfigOptions.NAMESPACE);
         this.restProbe = HoldHook.restProbe(flinkConfig);
         this.ownerUid = ownerUid;
+    }
+
+    /** Sets a step that sees each pod as the user and the pool's patches left it. Call it first. */
+    public WorkloadFactory decoratingFirst(Consumer<PodTemplateSpec> decorator) {
+        firstDecorator = decorator;
+        return this;
     }
 
     /**
@@ -135,9 +143,11 @@ public final class WorkloadFactory {
     /** Runs after the pool's patches, so that they merge with these as the user's template does. */
     private void decorate(PodTemplateSpec template, NodePool pool) {
         List<PodDecorator> decorators = new ArrayList<>();
+        decorators.add(firstDecorator::accept);
         decorators.add(new ControllerRules());
         decorators.add(new ParkedCost());
         decorators.add(new PoolPlacement(pool));
+        decorators.add(new SameZoneAffinity(settings.sameZone(), ownerUid));
         decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
         if (settings.handoverEnabled()) {
             decorators.add(new HoldHook(settings.handoverTimeout(), restProbe));
