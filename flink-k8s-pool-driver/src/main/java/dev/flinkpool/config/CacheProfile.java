@@ -50,7 +50,7 @@ public abstract class CacheProfile {
 
     /** Reads the text under {@code pluginsProfile} in the ConfigMap of Fluid's webhook. */
     static CacheProfile parse(String pluginsProfile) {
-        JsonNode profile = RawValue.tree(pluginsProfile);
+        JsonNode profile = YamlText.tree(pluginsProfile);
         JsonNode plugins = profile.at("/plugins/serverful");
         if (!plugins.isObject()) {
             throw new BadValueException("List the plugins under plugins.serverful.");
@@ -103,7 +103,7 @@ public abstract class CacheProfile {
                 text = entry.path("args");
             }
         }
-        JsonNode args = text.isTextual() ? RawValue.tree(text.asText()) : MissingNode.getInstance();
+        JsonNode args = text.isTextual() ? YamlText.tree(text.asText()) : MissingNode.getInstance();
         if (!args.has("preferred") && !args.has("required")) {
             throw new BadValueException(
                     "Give pluginConfig an entry named "
