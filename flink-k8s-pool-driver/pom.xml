@@ -12,6 +12,11 @@
   <artifactId>flink-k8s-pool-driver</artifactId>
   <description>The jar for the JobManager's lib/ folder. It bundles no library.</description>
 
+  <properties>
+    <flink2.version>2.0.0</flink2.version>
+    <flink2.jars>${project.build.directory}/flink2</flink2.jars>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -61,5 +66,77 @@
 
   <build>
     <finalName>flink-k8s-pool</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>flink2</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${flink2.jars}</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-runtime</artifactId>
+                  <version>${flink2.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-core</artifactId>
+                  <version>${flink2.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-core-api</artifactId>
+                  <version>${flink2.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-rpc-core</artifactId>
+                  <version>${flink2.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-annotations</artifactId>
+                  <version>${flink2.version}</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The one class that overrides methods whose signatures changed in Flink 2.0. -->
+            <id>flink2</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java-flink2</root>
+              </compileSourceRoots>
+              <generatedSourcesDirectory>${project.build.directory}/generated-sources/flink2</generatedSourcesDirectory>
+              <compilerArgs>
+                <arg>-Werror</arg>
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+                <arg>-Xplugin:ErrorProne ${errorprone.checks}</arg>
+                <arg>-classpath</arg>
+                <arg>${project.build.outputDirectory}${path.separator}${flink2.jars}/flink-runtime.jar${path.separator}${flink2.jars}/flink-core.jar${path.separator}${flink2.jars}/flink-core-api.jar${path.separator}${flink2.jars}/flink-rpc-core.jar${path.separator}${flink2.jars}/flink-annotations.jar</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -1,0 +1,29 @@
+package dev.flinkpool.flink;
+
+import com.google.auto.value.AutoValue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
+import org.apache.flink.runtime.scheduler.ExecutionGraphInfo;
+
+/** The calls to one job's master. Their signatures differ between Flink 1.20 and 2.x. */
+@AutoValue
+abstract class JobMasterCalls {
+    abstract Supplier<CompletableFuture<JobStatus>> status();
+
+    /** Copies the whole execution graph, so it is costly. */
+    abstract Supplier<CompletableFuture<ExecutionGraphInfo>> graph();
+
+    abstract Supplier<CompletableFuture<CheckpointStatsSnapshot>> checkpointStats();
+
+    abstract Supplier<CompletableFuture<?>> checkpoint();
+
+    static JobMasterCalls of(
+            Supplier<CompletableFuture<JobStatus>> status,
+            Supplier<CompletableFuture<ExecutionGraphInfo>> graph,
+            Supplier<CompletableFuture<CheckpointStatsSnapshot>> checkpointStats,
+            Supplier<CompletableFuture<?>> checkpoint) {
+        return new AutoValue_JobMasterCalls(status, graph, checkpointStats, checkpoint);
+    }
+}

@@ -1,0 +1,164 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.config.EvictionPolicy;
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.engine.ClusterPort;
+import dev.flinkpool.engine.Engine;
+import dev.flinkpool.kube.JobManagerMarks;
+import dev.flinkpool.kube.KubeApi;
+import dev.flinkpool.kube.KubeCluster;
+import dev.flinkpool.kube.NodeWatch;
+import dev.flinkpool.kube.Rights;
+import dev.flinkpool.kube.ServerVersion;
+import dev.flinkpool.kube.Templates;
+import dev.flinkpool.pod.WorkloadFactory;
+import java.io.File;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.entrypoint.KubernetesWorkerResourceSpecFactory;
+import org.apache.flink.kubernetes.kubeclient.FlinkKubeClient;
+import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
+import org.apache.flink.kubernetes.kubeclient.FlinkPod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.kubernetes.utils.KubernetesUtils;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessUtils;
+import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
+import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the parts together that connect the driver to a real cluster. */
+final class KubernetesBackend implements Backend {
+    private final Configuration flinkConfig;
+    private final Configuration clientConfig;
+    private final PoolSettings settings;
+    private final @Nullable String webInterfaceUrl;
+    private final String clusterId;
+    private final String defaultSpec;
+
+    /** For the few things that must be done exactly as Flink's own driver does them. */
+    private @Nullable FlinkKubeClient stockClient;
+
+    private @Nullable KubeApi api;
+    private @Nullable KubeCluster cluster;
+
+    KubernetesBackend(
+            Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
+        this.flinkConfig = flinkConfig;
+        this.clientConfig = GlobalConfiguration.loadConfiguration();
+        this.settings = settings;
+        this.webInterfaceUrl = webInterfaceUrl;
+        this.clusterId = flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID);
+        this.defaultSpec = SpecKeys.of(configuredSize());
+    }
+
+    @Override
+    public ClusterPort connect(Executor engineThread, Observers observers) throws Exception {
+        FlinkKubeClient stock =
+                FlinkKubeClientFactory.getInstance()
+                        .fromConfiguration(flinkConfig, "resourcemanager");
+        stockClient = stock;
+        KubeApi kube = new KubeApi(flinkConfig, engineThread, observers);
+        api = kube;
+        Optional<String> tooOld = ServerVersion.problem(kube.client().getKubernetesVersion());
+        if (tooOld.isPresent()) {
+            throw new IllegalConfigurationException(tooOld.get());
+        }
+        new Rights(kube).require(Rights.required(settings, flinkConfig));
+
+        WorkloadFactory factory =
+                new WorkloadFactory(
+                        flinkConfig, clientConfig, podTemplate(stock), settings, ownerUid(kube));
+        Templates templates =
+                new Templates((pool, spec) -> factory.build(pool, processSpec(spec), spec));
+        // A bad template or patch must stop the start, and not the first request.
+        settings.pools().forEach(pool -> templates.name(pool, defaultSpec));
+        HostNetworkPorts.publish(flinkConfig, stock, webInterfaceUrl);
+        cluster = new KubeCluster(kube, settings.workload(), factory.owner(), templates, List.of());
+        return cluster;
+    }
+
+    @Override
+    public String defaultSpec() {
+        return defaultSpec;
+    }
+
+    @Override
+    public void watch(Engine engine) {
+        KubeApi kube = Objects.requireNonNull(api);
+        if (settings.handoverEnabled() && new Rights(kube).has(Rights.NODES)) {
+            NodeWatch nodes =
+                    new NodeWatch(
+                            settings.handoverTaints(),
+                            draining ->
+                                    kube.onEngineThread(
+                                            () -> engine.view().nodesDraining(draining)));
+            kube.follow("nodes", kube.client().nodes(), nodes);
+        }
+        Objects.requireNonNull(cluster).watch(engine.view());
+        kube.stopOwnRetries();
+        if (settings.evictionPolicy() != EvictionPolicy.NONE) {
+            JobManagerMarks.keep(
+                    kube,
+                    clusterId,
+                    HighAvailabilityMode.isHighAvailabilityModeActivated(flinkConfig));
+        }
+    }
+
+    @Override
+    public void deleteCluster() {
+        Objects.requireNonNull(stockClient).stopAndCleanupCluster(clusterId);
+    }
+
+    @Override
+    public void close() {
+        if (api != null) {
+            api.close();
+        }
+        if (stockClient != null) {
+            stockClient.close();
+        }
+    }
+
+    /** Flink takes the total memory out of the configuration that it gives a driver. */
+    private WorkerResourceSpec configuredSize() {
+        Configuration whole = new Configuration(clientConfig);
+        whole.addAll(flinkConfig);
+        return KubernetesWorkerResourceSpecFactory.INSTANCE.createDefaultWorkerResourceSpec(
+                TaskExecutorProcessUtils.getConfigurationMapLegacyTaskManagerHeapSizeToConfigOption(
+                        whole, TaskManagerOptions.TOTAL_PROCESS_MEMORY));
+    }
+
+    private TaskExecutorProcessSpec processSpec(String spec) {
+        return TaskExecutorProcessUtils.processSpecFromWorkerResourceSpec(
+                flinkConfig, SpecKeys.parse(spec));
+    }
+
+    private static FlinkPod podTemplate(FlinkKubeClient stock) {
+        File file = KubernetesUtils.getTaskManagerPodTemplateFileInPod();
+        return file.exists()
+                ? KubernetesUtils.loadPodFromTemplateFile(
+                        stock, file, Constants.MAIN_CONTAINER_NAME)
+                : new FlinkPod.Builder().build();
+    }
+
+    private String ownerUid(KubeApi kube) {
+        Deployment owner = kube.client().apps().deployments().withName(clusterId).get();
+        if (owner == null) {
+            throw new IllegalConfigurationException(
+                    "%s is '%s', but namespace '%s' has no Deployment of that name to own the TaskManagers. Deploy with Flink's native Kubernetes mode, or correct the id.",
+                    KubernetesConfigOptions.CLUSTER_ID.key(),
+                    clusterId,
+                    kube.client().getNamespace());
+        }
+        return owner.getMetadata().getUid();
+    }
+}

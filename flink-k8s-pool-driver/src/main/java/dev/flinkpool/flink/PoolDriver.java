@@ -1,0 +1,217 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.engine.ClusterPort;
+import dev.flinkpool.engine.Engine;
+import dev.flinkpool.engine.EngineSettings;
+import dev.flinkpool.engine.FlinkPort;
+import dev.flinkpool.engine.Grant;
+import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.ScalePlanner;
+import dev.flinkpool.plan.Usage;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ResourceManagerOptions;
+import org.apache.flink.runtime.blocklist.BlockedNodeRetriever;
+import org.apache.flink.runtime.clusterframework.ApplicationStatus;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
+import org.apache.flink.runtime.resourcemanager.active.ResourceEventHandler;
+import org.apache.flink.runtime.resourcemanager.active.ResourceManagerDriver;
+import org.apache.flink.util.concurrent.ScheduledExecutor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Flink's driver interface over the engine. Flink calls it on its main thread only. */
+public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
+    private static final Logger LOG = LoggerFactory.getLogger(PoolDriver.class);
+
+    private final Configuration flinkConfig;
+    private final PoolSettings settings;
+    private final Backend backend;
+    private final Clock clock;
+    private final Observers observers = new Observers();
+    private final Map<String, PoolWorker> workersByName = new HashMap<>();
+    private Supervisor supervisor = Supervisor.NONE;
+    private @Nullable Passes passes;
+    private @Nullable Engine engine;
+
+    public PoolDriver(
+            Configuration flinkConfig, PoolSettings settings, Backend backend, Clock clock) {
+        this.flinkConfig = flinkConfig;
+        this.settings = settings;
+        this.backend = backend;
+        this.clock = clock;
+    }
+
+    /**
+     * Builds the driver for the cluster that the configuration names.
+     *
+     * @throws IllegalConfigurationException if a setting is wrong
+     */
+    public static PoolDriver create(Configuration flinkConfig, @Nullable String webInterfaceUrl) {
+        PoolSettings settings = PoolSettings.parse(flinkConfig);
+        Backend backend = new KubernetesBackend(flinkConfig, settings, webInterfaceUrl);
+        return new PoolDriver(flinkConfig, settings, backend, Clock.systemUTC());
+    }
+
+    public Observers observers() {
+        return observers;
+    }
+
+    /** Call before {@link #initialize}. */
+    public void superviseWith(Supervisor newSupervisor) {
+        supervisor = newSupervisor;
+    }
+
+    /** Blocks, as Flink's own driver does: nothing may be requested before the adoption. */
+    @Override
+    public void initialize(
+            ResourceEventHandler<PoolWorker> handler,
+            ScheduledExecutor mainThread,
+            Executor ioExecutor,
+            BlockedNodeRetriever blockedNodes)
+            throws Exception {
+        Passes loop = new Passes(mainThread, this::pass);
+        passes = loop;
+        ClusterPort cluster = backend.connect(loop, observers);
+        Duration startTimeout =
+                flinkConfig.get(ResourceManagerOptions.TASK_MANAGER_REGISTRATION_TIMEOUT);
+        Engine started =
+                new Engine(
+                        EngineSettings.of(
+                                settings, backend.defaultSpec(), startTimeout, new ScalePlanner()),
+                        cluster,
+                        new Port(handler, blockedNodes),
+                        observers,
+                        clock,
+                        loop::wake);
+        engine = started;
+        backend.watch(started);
+        loop.applyInputs();
+        List<PoolWorker> adopted = new ArrayList<>();
+        started.start().forEach(pod -> adopted.add(remember(new PoolWorker(pod, null, false))));
+        LOG.info("Adopted {} TaskManager pods from earlier JobManagers.", adopted.size());
+        handler.onPreviousAttemptWorkersRecovered(adopted);
+        loop.start();
+    }
+
+    @Override
+    public void terminate() {
+        if (passes != null) {
+            passes.stop();
+        }
+        backend.close();
+    }
+
+    @Override
+    public void deregisterApplication(ApplicationStatus finalStatus, @Nullable String diagnostics) {
+        LOG.info("Deleting the cluster, since its application has ended as {}.", finalStatus);
+        if (passes != null) {
+            passes.stop();
+        }
+        backend.deleteCluster();
+    }
+
+    @Override
+    public CompletableFuture<PoolWorker> requestResource(TaskExecutorProcessSpec spec) {
+        WorkerResourceSpec size = WorkerResourceSpec.fromTaskExecutorProcessSpec(spec);
+        CompletableFuture<Grant> request = engine().request(SpecKeys.of(size));
+        CompletableFuture<PoolWorker> answer =
+                request.thenApply(
+                        grant -> remember(new PoolWorker(grant.pod(), size, grant.wasStandby())));
+        // Cancelling a dependent future does not cancel its source.
+        CompletableFuture<?> unused =
+                answer.whenComplete((worker, failure) -> request.cancel(false));
+        return answer;
+    }
+
+    @Override
+    public void releaseResource(PoolWorker worker) {
+        LOG.info("Releasing TaskManager pod {}.", worker.podName());
+        workersByName.remove(worker.podName(), worker);
+        supervisor.released(worker);
+        engine().release(worker.podUid());
+    }
+
+    Engine engine() {
+        return Objects.requireNonNull(engine, "The driver is not initialized.");
+    }
+
+    /** The workers that Flink has now. */
+    Collection<PoolWorker> workers() {
+        return workersByName.values();
+    }
+
+    /** The worker that Flink has under this id's name, which may be another incarnation. */
+    @Nullable PoolWorker workerNamed(ResourceID id) {
+        return workersByName.get(id.getResourceIdString());
+    }
+
+    void wake() {
+        Objects.requireNonNull(passes).wake();
+    }
+
+    private PoolWorker remember(PoolWorker worker) {
+        workersByName.put(worker.podName(), worker);
+        return worker;
+    }
+
+    private void pass() {
+        engine().pass();
+        supervisor.afterPass();
+    }
+
+    private final class Port implements FlinkPort {
+        private final ResourceEventHandler<PoolWorker> handler;
+        private final BlockedNodeRetriever blockedNodes;
+
+        Port(ResourceEventHandler<PoolWorker> handler, BlockedNodeRetriever blockedNodes) {
+            this.handler = handler;
+            this.blockedNodes = blockedNodes;
+        }
+
+        @Override
+        public Usage usage(String podName) {
+            PoolWorker worker = workersByName.get(podName);
+            return worker == null ? Usage.slotless(Usage.Kind.STARTING) : supervisor.usage(worker);
+        }
+
+        @Override
+        public Set<String> blockedNodes() {
+            return blockedNodes.getAllBlockedNodeIds();
+        }
+
+        @Override
+        public CompletableFuture<?> checkpoint(String jobId) {
+            return supervisor.checkpoint(jobId);
+        }
+
+        @Override
+        public void terminated(PodView pod, String diagnostics, boolean replace) {
+            PoolWorker worker = workersByName.get(pod.name());
+            if (worker != null && worker.podUid().equals(pod.uid())) {
+                supervisor.terminate(
+                        worker,
+                        replace,
+                        () -> {
+                            if (workersByName.remove(worker.podName(), worker)) {
+                                handler.onWorkerTerminated(worker.getResourceID(), diagnostics);
+                            }
+                        });
+            }
+        }
+    }
+}

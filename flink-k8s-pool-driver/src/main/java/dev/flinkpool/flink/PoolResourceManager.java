@@ -1,0 +1,289 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Usage;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.ResourceManagerOptions;
+import org.apache.flink.runtime.blocklist.BlocklistUtils;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.instance.InstanceID;
+import org.apache.flink.runtime.io.network.partition.ResourceManagerPartitionTrackerImpl;
+import org.apache.flink.runtime.jobmaster.JobMasterGateway;
+import org.apache.flink.runtime.jobmaster.JobMasterId;
+import org.apache.flink.runtime.registration.RegistrationResponse;
+import org.apache.flink.runtime.resourcemanager.ResourceManager;
+import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
+import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
+import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
+import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
+import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
+import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
+import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
+import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
+import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
+
+/**
+ * Flink's ResourceManager, with what a handover needs: it holds standbys' registrations, knows what
+ * runs on each worker, and keeps Flink from releasing workers that it is about to need. Methods
+ * with a timeout are in one thin subclass for each major version of Flink.
+ */
+public abstract class PoolResourceManager extends ActiveResourceManager<PoolWorker> {
+    static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
+
+    /** The checkpoint's own timeout and the handover's deadline are what end the wait. */
+    static final Duration CHECKPOINT_TIMEOUT = Duration.ofHours(1);
+
+    private final PoolDriver driver;
+    private final SlotManager slots;
+    private final Clock clock = Clock.systemUTC();
+    private final HeldRegistrations held;
+    private final Declarations declarations = new Declarations();
+    private final Map<PoolWorker, WorkerResourceSpec> registered = new HashMap<>();
+    private final Map<PoolWorker, IdleProbe> probes = new HashMap<>();
+    private final Map<String, JobWatch> jobs = new HashMap<>();
+
+    PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
+        super(
+                driver,
+                parts.configuration(),
+                parts.rpcService(),
+                parts.leaderSessionId(),
+                parts.resourceId(),
+                parts.heartbeatServices(),
+                parts.delegationTokenManager(),
+                parts.runtimeServices().getSlotManager(),
+                ResourceManagerPartitionTrackerImpl::new,
+                BlocklistUtils.loadBlocklistHandlerFactory(parts.configuration()),
+                parts.runtimeServices().getJobLeaderIdService(),
+                parts.clusterInformation(),
+                parts.fatalErrorHandler(),
+                parts.metricGroup(),
+                ActiveResourceManagerFactory.createStartWorkerFailureRater(parts.configuration()),
+                parts.configuration().get(ResourceManagerOptions.START_WORKER_RETRY_INTERVAL),
+                parts.configuration().get(ResourceManagerOptions.TASK_MANAGER_REGISTRATION_TIMEOUT),
+                parts.configuration()
+                        .get(
+                                ResourceManagerOptions
+                                        .RESOURCE_MANAGER_PREVIOUS_WORKER_RECOVERY_TIMEOUT),
+                parts.ioExecutor());
+        this.driver = driver;
+        this.slots = parts.runtimeServices().getSlotManager();
+        this.held = new HeldRegistrations(podUid -> driver.engine().holdsRegistration(podUid));
+        driver.superviseWith(new Books());
+    }
+
+    /** Builds the subclass that fits the running Flink. */
+    public static PoolResourceManager create(ResourceManagerParts parts)
+            throws ReflectiveOperationException {
+        return create(parts, PoolDriver.create(parts.configuration(), parts.webInterfaceUrl()));
+    }
+
+    static PoolResourceManager create(ResourceManagerParts parts, PoolDriver driver)
+            throws ReflectiveOperationException {
+        boolean takesDurations =
+                Arrays.stream(ResourceManager.class.getMethods())
+                        .filter(method -> method.getName().equals("registerTaskExecutor"))
+                        .anyMatch(
+                                method ->
+                                        List.of(method.getParameterTypes())
+                                                .contains(Duration.class));
+        // By name: neither class links against the other version.
+        String name =
+                PoolResourceManager.class.getPackageName()
+                        + (takesDurations ? ".Flink2ResourceManager" : ".Flink1ResourceManager");
+        return Class.forName(name)
+                .asSubclass(PoolResourceManager.class)
+                .getDeclaredConstructor(ResourceManagerParts.class, PoolDriver.class)
+                .newInstance(parts, driver);
+    }
+
+    abstract JobMasterCalls callsTo(JobMasterGateway master);
+
+    /**
+     * @param register Flink's own handling of the call
+     */
+    final CompletableFuture<RegistrationResponse> onRegistration(
+            TaskExecutorRegistration call,
+            Supplier<CompletableFuture<RegistrationResponse>> register) {
+        ResourceID id = call.getResourceId();
+        driver.engine().booted(id.getMetadata());
+        return held.offer(
+                id.getMetadata(),
+                () -> {
+                    PoolWorker worker = driver.workerNamed(id);
+                    if (worker == null || !worker.podUid().equals(id.getMetadata())) {
+                        // Flink knows only the name, and would drop the pod that has it now.
+                        return CompletableFuture.completedFuture(
+                                new TaskExecutorRegistrationRejection(
+                                        "This TaskManager has been released or replaced."));
+                    }
+                    probes.put(
+                            worker,
+                            new IdleProbe(
+                                    () -> canBeReleased(call.getTaskExecutorAddress()), clock));
+                    return register.get();
+                });
+    }
+
+    /**
+     * @param response Flink's own answer to the job's master
+     */
+    final CompletableFuture<RegistrationResponse> onJobMaster(
+            JobID job,
+            JobMasterId masterId,
+            String address,
+            CompletableFuture<RegistrationResponse> response) {
+        Executor mainThread = getMainThreadExecutor();
+        CompletableFuture<?> unused =
+                getRpcService()
+                        .connect(address, masterId, JobMasterGateway.class)
+                        .thenAcceptBothAsync(
+                                response,
+                                (master, answer) -> {
+                                    if (answer instanceof RegistrationResponse.Success) {
+                                        jobs.put(
+                                                job.toString(),
+                                                new JobWatch(
+                                                        callsTo(master),
+                                                        flinkConfig,
+                                                        mainThread,
+                                                        clock));
+                                    }
+                                },
+                                mainThread);
+        return response;
+    }
+
+    @Override
+    protected void removeJob(JobID job, Exception cause) {
+        jobs.remove(job.toString());
+        super.removeJob(job, cause);
+    }
+
+    @Override
+    public void disconnectTaskManager(ResourceID id, Exception cause) {
+        PoolWorker worker = driver.workerNamed(id);
+        // A StatefulSet's earlier pod of this name may say its goodbye late.
+        if (worker == null || worker.podUid().equals(id.getMetadata())) {
+            super.disconnectTaskManager(id, cause);
+        }
+    }
+
+    @Override
+    protected void onWorkerRegistered(PoolWorker worker, WorkerResourceSpec spec) {
+        super.onWorkerRegistered(worker, spec);
+        registered.put(worker, spec);
+        if (worker.requestedAs() == null) {
+            // Flink counts an adopted worker from now on, and its last declaration did not.
+            declareAgain();
+        }
+        driver.wake();
+    }
+
+    @Override
+    public void declareResourceNeeded(Collection<ResourceDeclaration> fromSlotManager) {
+        declarations.replace(fromSlotManager);
+        declareAgain();
+    }
+
+    private void declareAgain() {
+        Set<InstanceID> unwanted = declarations.unwanted();
+        Map<WorkerResourceSpec, Integer> kept = new HashMap<>();
+        for (PoolWorker worker : driver.workers()) {
+            WorkerResourceSpec spec =
+                    registered.getOrDefault(
+                            worker, worker.wasStandby() ? worker.requestedAs() : null);
+            if (spec != null && instanceOf(worker).filter(unwanted::contains).isEmpty()) {
+                kept.merge(spec, 1, Integer::sum);
+            }
+        }
+        super.declareResourceNeeded(declarations.atLeast(kept));
+    }
+
+    private void suspendDeclarations() {
+        super.declareResourceNeeded(List.of());
+    }
+
+    private Optional<InstanceID> instanceOf(PoolWorker worker) {
+        return getInstanceIdByResourceId(worker.getResourceID());
+    }
+
+    private CompletableFuture<Boolean> canBeReleased(String address) {
+        return getRpcService()
+                .connect(address, TaskExecutorGateway.class)
+                .thenCompose(TaskExecutorGateway::canBeReleased)
+                .whenCompleteAsync((idle, failure) -> driver.wake(), getMainThreadExecutor());
+    }
+
+    private final class Books implements Supervisor {
+        @Override
+        public Usage usage(PoolWorker worker) {
+            IdleProbe probe = probes.get(worker);
+            if (probe == null || !registered.containsKey(worker)) {
+                return Usage.slotless(Usage.Kind.STARTING);
+            }
+            Map<String, JobState> states = new HashMap<>();
+            for (SlotInfo slot :
+                    instanceOf(worker).map(slots::getAllocatedSlotsOf).orElse(List.of())) {
+                JobWatch job = jobs.get(slot.getJobId().toString());
+                states.put(
+                        slot.getJobId().toString(), job == null ? JobState.UNKNOWN : job.state());
+            }
+            if (states.isEmpty()) {
+                return Usage.slotless(probe.kind());
+            }
+            probe.reset();
+            return Usage.busy(states);
+        }
+
+        @Override
+        public CompletableFuture<?> checkpoint(String jobId) {
+            JobWatch job = jobs.get(jobId);
+            return job == null
+                    ? CompletableFuture.failedFuture(
+                            new IllegalStateException("its master is not connected"))
+                    : job.checkpoint();
+        }
+
+        /**
+         * Flink asks for a replacement at once if, and only if, its declaration counts the worker.
+         */
+        @Override
+        public void terminate(PoolWorker worker, boolean replace, Runnable tellFlink) {
+            WorkerResourceSpec spec = registered.get(worker);
+            declareAgain();
+            if (replace || spec == null) {
+                tellFlink.run();
+            } else {
+                suspendDeclarations();
+                tellFlink.run();
+                declarations.lower(spec);
+                declareAgain();
+            }
+            released(worker);
+        }
+
+        @Override
+        public void released(PoolWorker worker) {
+            registered.remove(worker);
+            probes.remove(worker);
+        }
+
+        @Override
+        public void afterPass() {
+            held.letThrough();
+        }
+    }
+}

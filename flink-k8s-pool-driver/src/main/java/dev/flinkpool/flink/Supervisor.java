@@ -1,0 +1,42 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.plan.Usage;
+import java.util.concurrent.CompletableFuture;
+
+/** What the ResourceManager adds to the driver: it knows the jobs, and keeps Flink's books. */
+public interface Supervisor {
+    /** For a driver under a plain ResourceManager, where no worker is known to have work. */
+    Supervisor NONE =
+            new Supervisor() {
+                @Override
+                public Usage usage(PoolWorker worker) {
+                    return Usage.slotless(Usage.Kind.STARTING);
+                }
+
+                @Override
+                public CompletableFuture<?> checkpoint(String jobId) {
+                    return CompletableFuture.failedFuture(
+                            new IllegalStateException("No job is known."));
+                }
+            };
+
+    Usage usage(PoolWorker worker);
+
+    /** Completes on the main thread. */
+    CompletableFuture<?> checkpoint(String jobId);
+
+    /**
+     * Wraps the report that a worker is gone.
+     *
+     * @param replace false for an idle worker, which nothing is waiting for
+     * @param tellFlink reports the worker as terminated; it must be run exactly once
+     */
+    default void terminate(PoolWorker worker, boolean replace, Runnable tellFlink) {
+        tellFlink.run();
+    }
+
+    /** Flink has let the worker go. */
+    default void released(PoolWorker worker) {}
+
+    default void afterPass() {}
+}

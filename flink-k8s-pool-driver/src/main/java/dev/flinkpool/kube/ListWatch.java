@@ -1,0 +1,183 @@
+package dev.flinkpool.kube;
+
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Reason;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ListOptions;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Watch;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Watcher;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.WatcherException;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.FilterWatchListDeletable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows a set of objects. Whenever a watch ends, for whatever reason, it lists them again, so
+ * nothing is missed in a gap, and a server whose watches all fail is simply polled.
+ */
+public final class ListWatch<T extends HasMetadata> {
+    private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
+    private static final Duration WATCH_LIFETIME = Duration.ofMinutes(30);
+    private static final Duration HEALTHY_WATCH = Duration.ofSeconds(10);
+    private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    private static final int FAILURES_WORTH_A_NOTICE = 3;
+
+    /** It is called by one thread at a time, in the server's order, and must not block. */
+    public interface Listener<T> {
+        /** Replaces all that is known. */
+        void listed(List<T> objects, long version);
+
+        void changed(T object);
+
+        void removed(T lastState);
+    }
+
+    private final String what;
+    private final FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source;
+    private final Listener<T> listener;
+    private final Consumer<Notice> notices;
+    private final Thread thread = new Thread(this::follow);
+    private volatile boolean closed;
+    private String version = "";
+
+    ListWatch(
+            String what,
+            FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source,
+            Listener<T> listener,
+            Consumer<Notice> notices) {
+        this.what = what;
+        this.source = source;
+        this.listener = listener;
+        this.notices = notices;
+    }
+
+    void start() {
+        list();
+        thread.setName("flink-k8s-pool-watch-" + what);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    void close() {
+        closed = true;
+        thread.interrupt();
+    }
+
+    private void follow() {
+        int failuresInARow = 0;
+        try {
+            while (!closed) {
+                long began = System.nanoTime();
+                String ending = watchUntilItEnds();
+                boolean healthy = System.nanoTime() - began > HEALTHY_WATCH.toNanos();
+                failuresInARow = healthy ? 0 : failuresInARow + 1;
+                if (failuresInARow == FAILURES_WORTH_A_NOTICE) {
+                    String text =
+                            String.format(
+                                    "Watching %s keeps failing, so they are listed every second until it"
+                                            + " works again: %s",
+                                    what, ending);
+                    notices.accept(Notice.of(Reason.WATCH_FAILED, text));
+                }
+                if (failuresInARow > 1) {
+                    Thread.sleep(POLL_INTERVAL.toMillis());
+                }
+                listUntilItWorks();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void list() {
+        KubernetesResourceList<T> list = source.list(new ListOptions());
+        version = list.getMetadata().getResourceVersion();
+        listener.listed(list.getItems(), Long.parseLong(version));
+    }
+
+    private void listUntilItWorks() throws InterruptedException {
+        for (int failures = 0; !closed; failures++) {
+            try {
+                list();
+                return;
+            } catch (RuntimeException e) {
+                if (failures == 0 && !closed) {
+                    String text =
+                            "Could not list " + what + "; will keep trying. " + KubeApi.describe(e);
+                    notices.accept(Notice.of(Reason.API_ERROR, text));
+                }
+                Thread.sleep(
+                        Math.min(
+                                POLL_INTERVAL.toMillis() * (failures + 1L),
+                                LONGEST_PAUSE.toMillis()));
+            }
+        }
+    }
+
+    /** Returns why it ended. */
+    private String watchUntilItEnds() throws InterruptedException {
+        ListOptions options = new ListOptions();
+        options.setResourceVersion(version);
+        options.setTimeoutSeconds(WATCH_LIFETIME.toSeconds());
+        Relay relay = new Relay();
+        try (Watch unused = source.watch(options, relay)) {
+            // The bound covers a connection that died without a word.
+            return relay.ended.await(WATCH_LIFETIME.plusMinutes(1).toSeconds(), TimeUnit.SECONDS)
+                    ? relay.ending
+                    : "the server went silent";
+        } catch (RuntimeException e) {
+            return KubeApi.describe(e);
+        } finally {
+            relay.end("closed");
+        }
+    }
+
+    /** Passes on the events of one watch, and none after its end. */
+    private final class Relay implements Watcher<T> {
+        final CountDownLatch ended = new CountDownLatch(1);
+        volatile String ending = "";
+
+        @Override
+        public synchronized void eventReceived(Watcher.Action action, T object) {
+            if (ended.getCount() == 0) {
+                return;
+            }
+            try {
+                if (action == Watcher.Action.ADDED || action == Watcher.Action.MODIFIED) {
+                    listener.changed(object);
+                } else if (action == Watcher.Action.DELETED) {
+                    listener.removed(object);
+                } else if (action == Watcher.Action.ERROR) {
+                    end("the server sent an error");
+                }
+            } catch (RuntimeException e) {
+                LOG.warn("Could not take in a change of {}; listing them again.", what, e);
+                end(e.toString());
+            }
+        }
+
+        @Override
+        public void onClose(WatcherException cause) {
+            end(KubeApi.describe(cause));
+        }
+
+        @Override
+        public void onClose() {
+            end("the server ended the watch");
+        }
+
+        synchronized void end(String why) {
+            if (ended.getCount() > 0) {
+                ending = why;
+                ended.countDown();
+            }
+        }
+    }
+}

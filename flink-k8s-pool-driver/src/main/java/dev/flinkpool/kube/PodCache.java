@@ -1,0 +1,54 @@
+package dev.flinkpool.kube;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The newest known state of each pod, as far as a patch needs it. Safe to share between threads.
+ */
+final class PodCache {
+    private final Map<String, Pod> byUid = new ConcurrentHashMap<>();
+
+    @Nullable Pod get(String uid) {
+        return byUid.get(uid);
+    }
+
+    /** From the watch. Takes the object over. */
+    void seen(Pod pod) {
+        byUid.merge(pod.getMetadata().getUid(), slim(pod), PodCache::newer);
+    }
+
+    /** From the answer to a call, which may arrive after the watch has removed the pod. */
+    void answered(Pod pod) {
+        byUid.computeIfPresent(pod.getMetadata().getUid(), (uid, known) -> newer(known, slim(pod)));
+    }
+
+    void remove(String uid) {
+        byUid.remove(uid);
+    }
+
+    void retain(Set<String> uids) {
+        byUid.keySet().retainAll(uids);
+    }
+
+    private static Pod newer(Pod a, Pod b) {
+        return Metadata.version(a) >= Metadata.version(b) ? a : b;
+    }
+
+    /** Once a pod is admitted, only its annotations and volumes are read again. */
+    private static Pod slim(Pod pod) {
+        pod.setStatus(null);
+        pod.getMetadata().setManagedFields(List.of());
+        if (!PodViews.isParked(pod)) {
+            PodSpec volumesOnly = new PodSpec();
+            volumesOnly.setVolumes(pod.getSpec().getVolumes());
+            pod.setSpec(volumesOnly);
+        }
+        return pod;
+    }
+}

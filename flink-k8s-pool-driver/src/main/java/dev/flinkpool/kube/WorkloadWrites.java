@@ -1,0 +1,110 @@
+package dev.flinkpool.kube;
+
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.plan.WorkloadView;
+import dev.flinkpool.pod.Marks;
+import java.net.HttpURLConnection;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Map;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.BooleanNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.IntNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.LongNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.DeleteOptions;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
+
+/** The blocking calls about workloads. {@link ClusterPort} states the condition of each. */
+final class WorkloadWrites<T extends HasMetadata> {
+    private final KubeApi api;
+    private final WorkloadType<T> type;
+    private final OwnerReference owner;
+
+    WorkloadWrites(KubeApi api, WorkloadType<T> type, OwnerReference owner) {
+        this.api = api;
+        this.type = type;
+        this.owner = owner;
+    }
+
+    WorkloadView create(HasMetadata template, int replicas, String claim) {
+        // A new dependant would hold up the foreground deletion of the cluster.
+        Deployment cluster = api.client().apps().deployments().withName(owner.getName()).get();
+        if (cluster == null
+                || !owner.getUid().equals(cluster.getMetadata().getUid())
+                || cluster.getMetadata().getDeletionTimestamp() != null) {
+            throw KubeApi.stale("The cluster is being deleted.");
+        }
+        T workload = type.model().cast(template);
+        type.setReplicas(workload, replicas);
+        workload.getMetadata().getAnnotations().put(Marks.LEADER_ANNOTATION, claim);
+        return type.view(api.client().resource(workload).create());
+    }
+
+    WorkloadView claim(WorkloadView seen, String claim) {
+        return patch(seen, whileClaimed(seen).setAnnotation(Marks.LEADER_ANNOTATION, claim));
+    }
+
+    WorkloadView scale(WorkloadView seen, int replicas) {
+        JsonPatch patch =
+                whileClaimed(seen)
+                        .test("/metadata/generation", LongNode.valueOf(seen.generation()))
+                        .set("/spec/replicas", IntNode.valueOf(replicas));
+        if (type.kind() == WorkloadKind.DEPLOYMENT) {
+            // Its ReplicaSet exists by now. Paused, it cannot roll, whoever edits its template.
+            patch.set("/spec/paused", BooleanNode.TRUE);
+        }
+        return patch(seen, patch);
+    }
+
+    boolean retire(WorkloadView seen) {
+        DeleteOptions options = new DeleteOptions();
+        // A Deployment's name must stay taken while its ReplicaSet can still make pods.
+        options.setPropagationPolicy(
+                type.kind() == WorkloadKind.DEPLOYMENT ? "Foreground" : "Background");
+        String collection =
+                "apis/apps/v1/namespaces/" + api.client().getNamespace() + "/" + type.plural();
+        api.delete(collection, seen.name(), seen.uid(), seen.version(), options);
+        return true;
+    }
+
+    String nudge(WorkloadView seen) {
+        patch(
+                seen,
+                whileClaimed(seen).setAnnotation(Marks.NUDGE_ANNOTATION, Instant.now().toString()));
+        return type.kind() == WorkloadKind.STATEFULSET ? lastComplaint(seen) : "";
+    }
+
+    /**
+     * A StatefulSet reports a refusal only as an event, and the right to read those is optional.
+     */
+    private String lastComplaint(WorkloadView seen) {
+        try {
+            return api
+                    .client()
+                    .v1()
+                    .events()
+                    .withFields(Map.of("involvedObject.uid", seen.uid(), "reason", "FailedCreate"))
+                    .list()
+                    .getItems()
+                    .stream()
+                    .max(Comparator.comparingLong(Metadata::version))
+                    .map(event -> event.getMessage())
+                    .orElse("");
+        } catch (KubernetesClientException e) {
+            if (e.getCode() == HttpURLConnection.HTTP_FORBIDDEN) {
+                return "";
+            }
+            throw e;
+        }
+    }
+
+    private static JsonPatch whileClaimed(WorkloadView seen) {
+        return JsonPatch.forUid(seen.uid()).testAnnotation(Marks.LEADER_ANNOTATION, seen.claim());
+    }
+
+    private WorkloadView patch(WorkloadView seen, JsonPatch patch) {
+        return type.view(api.patch(type.named(seen.name()), patch.toString()));
+    }
+}

@@ -1,0 +1,127 @@
+package org.apache.flink.kubernetes.entrypoint;
+
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.flink.PoolResourceManager;
+import dev.flinkpool.flink.ResourceManagerParts;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.kubernetes.KubernetesResourceManagerDriver;
+import org.apache.flink.kubernetes.KubernetesWorkerNode;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.configuration.KubernetesResourceManagerDriverConfiguration;
+import org.apache.flink.kubernetes.kubeclient.FlinkKubeClient;
+import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.entrypoint.ClusterInformation;
+import org.apache.flink.runtime.heartbeat.HeartbeatServices;
+import org.apache.flink.runtime.metrics.groups.ResourceManagerMetricGroup;
+import org.apache.flink.runtime.resourcemanager.ResourceManager;
+import org.apache.flink.runtime.resourcemanager.ResourceManagerRuntimeServices;
+import org.apache.flink.runtime.resourcemanager.ResourceManagerRuntimeServicesConfiguration;
+import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
+import org.apache.flink.runtime.resourcemanager.active.ResourceManagerDriver;
+import org.apache.flink.runtime.rpc.FatalErrorHandler;
+import org.apache.flink.runtime.rpc.RpcService;
+import org.apache.flink.runtime.security.token.DelegationTokenManager;
+import org.apache.flink.util.ConfigurationException;
+import org.jspecify.annotations.NullMarked;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in for Flink's class of this name, which is the only way in: Flink has no plug-in point
+ * for a driver, and reads lib/ before flink-dist. It builds Flink's own driver unless a workload is
+ * set.
+ */
+@NullMarked
+public class KubernetesResourceManagerFactory
+        extends ActiveResourceManagerFactory<KubernetesWorkerNode> {
+    private static final KubernetesResourceManagerFactory INSTANCE =
+            new KubernetesResourceManagerFactory();
+
+    private KubernetesResourceManagerFactory() {}
+
+    public static KubernetesResourceManagerFactory getInstance() {
+        return INSTANCE;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // Nothing outside a ResourceManager uses its worker type.
+    public ResourceManager<KubernetesWorkerNode> createResourceManager(
+            Configuration configuration,
+            ResourceID resourceId,
+            RpcService rpcService,
+            UUID leaderSessionId,
+            HeartbeatServices heartbeatServices,
+            DelegationTokenManager delegationTokenManager,
+            FatalErrorHandler fatalErrorHandler,
+            ClusterInformation clusterInformation,
+            @Nullable String webInterfaceUrl,
+            ResourceManagerMetricGroup metricGroup,
+            ResourceManagerRuntimeServices runtimeServices,
+            Executor ioExecutor)
+            throws Exception {
+        PoolSettings.warningsOf(configuration).forEach(log::warn);
+        WorkloadKind workload = PoolSettings.workloadOf(configuration);
+        if (workload == WorkloadKind.NONE) {
+            log.info(
+                    "flink-k8s-pool is off: Flink's own driver creates the TaskManager pods. Set kubernetes.pool.workload to turn it on.");
+            return super.createResourceManager(
+                    configuration,
+                    resourceId,
+                    rpcService,
+                    leaderSessionId,
+                    heartbeatServices,
+                    delegationTokenManager,
+                    fatalErrorHandler,
+                    clusterInformation,
+                    webInterfaceUrl,
+                    metricGroup,
+                    runtimeServices,
+                    ioExecutor);
+        }
+        log.info(
+                "flink-k8s-pool is on: TaskManagers run under a {}.",
+                workload.name().toLowerCase(Locale.ROOT));
+        ResourceManager<?> pooled =
+                PoolResourceManager.create(
+                        ResourceManagerParts.builder()
+                                .configuration(configuration)
+                                .resourceId(resourceId)
+                                .rpcService(rpcService)
+                                .leaderSessionId(leaderSessionId)
+                                .heartbeatServices(heartbeatServices)
+                                .delegationTokenManager(delegationTokenManager)
+                                .fatalErrorHandler(fatalErrorHandler)
+                                .clusterInformation(clusterInformation)
+                                .webInterfaceUrl(webInterfaceUrl)
+                                .metricGroup(metricGroup)
+                                .runtimeServices(runtimeServices)
+                                .ioExecutor(ioExecutor)
+                                .build());
+        return (ResourceManager<KubernetesWorkerNode>) pooled;
+    }
+
+    @Override
+    protected ResourceManagerDriver<KubernetesWorkerNode> createResourceManagerDriver(
+            Configuration configuration, @Nullable String webInterfaceUrl, String rpcAddress) {
+        String clusterId = configuration.get(KubernetesConfigOptions.CLUSTER_ID);
+        FlinkKubeClient client =
+                FlinkKubeClientFactory.getInstance()
+                        .fromConfiguration(configuration, "resourcemanager");
+        return new KubernetesResourceManagerDriver(
+                configuration,
+                client,
+                new KubernetesResourceManagerDriverConfiguration(clusterId, webInterfaceUrl));
+    }
+
+    @Override
+    protected ResourceManagerRuntimeServicesConfiguration
+            createResourceManagerRuntimeServicesConfiguration(Configuration configuration)
+                    throws ConfigurationException {
+        return ResourceManagerRuntimeServicesConfiguration.fromConfiguration(
+                configuration, KubernetesWorkerResourceSpecFactory.INSTANCE);
+    }
+}
