@@ -20,7 +20,6 @@ import java.util.concurrent.Executor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.entrypoint.KubernetesWorkerResourceSpecFactory;
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClient;
@@ -132,9 +131,7 @@ final class KubernetesBackend implements Backend {
     private WorkerResourceSpec configuredSize() {
         Configuration whole = new Configuration(clientConfig);
         whole.addAll(flinkConfig);
-        return KubernetesWorkerResourceSpecFactory.INSTANCE.createDefaultWorkerResourceSpec(
-                TaskExecutorProcessUtils.getConfigurationMapLegacyTaskManagerHeapSizeToConfigOption(
-                        whole, TaskManagerOptions.TOTAL_PROCESS_MEMORY));
+        return KubernetesWorkerResourceSpecFactory.INSTANCE.createDefaultWorkerResourceSpec(whole);
     }
 
     private TaskExecutorProcessSpec processSpec(String spec) {
