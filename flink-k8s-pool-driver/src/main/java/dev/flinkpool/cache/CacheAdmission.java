@@ -70,7 +70,7 @@ final class CacheAdmission {
         require(pod, required, tiers);
         Optional<LabelRule> zone = Optional.empty();
         if (settings.sameZone() != SameZone.NONE) {
-            zone = keepToZone(pod.getSpec(), required.isEmpty() ? preferred : required, nodes);
+            zone = keepToZone(pod, required.isEmpty() ? preferred : required, nodes);
         }
         prefer(pod.getSpec(), preferred, tiers, zone);
     }
@@ -116,22 +116,23 @@ final class CacheAdmission {
      * it. Returns the zone if it is only preferred, so that no cache draws a pod out of it.
      */
     private Optional<LabelRule> keepToZone(
-            PodSpec pod, List<Cache> caches, Map<String, Map<String, String>> nodes) {
+            Pod pod, List<Cache> caches, Map<String, Map<String, String>> nodes) {
         Collection<String> occupied = topology.taskManagerNodes();
         Optional<String> name =
                 occupied.isEmpty()
                         ? ZoneChoice.ofCaches(
                                 caches,
                                 nodes.values(),
-                                zone -> NodeRules.allows(pod, ZONE_LABEL, zone))
+                                zone -> NodeRules.allows(pod.getSpec(), ZONE_LABEL, zone))
                         : ZoneChoice.ofTaskManagers(occupied, nodes);
         name.ifPresent(zone -> log.accept("New TaskManagers keep to zone '" + zone + "'."));
         Optional<LabelRule> rule = name.flatMap(CacheAdmission::inZone);
         if (settings.sameZone() == SameZone.PREFERRED) {
             return rule;
         }
-        if (occupied.isEmpty()) {
-            rule.ifPresent(first -> NodeRules.require(pod, NodeRules.rule(first)));
+        if (occupied.isEmpty() && rule.isPresent()) {
+            NodeRules.require(pod.getSpec(), NodeRules.rule(rule.get()));
+            pod.getMetadata().getAnnotations().put(Marks.CACHE_ZONE_ANNOTATION, name.orElseThrow());
         }
         return Optional.empty();
     }

@@ -4,6 +4,7 @@ import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.Marks;
 import dev.flinkpool.pod.ModelJson;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -22,6 +23,13 @@ public final class CacheWait {
                     Pattern.DOTALL);
 
     private CacheWait() {}
+
+    /** Whether the pod's required terms could be different if it were admitted anew. */
+    public static boolean isTiedToCache(Pod pod) {
+        Map<String, String> annotations = ModelJson.orEmpty(pod.getMetadata().getAnnotations());
+        return annotations.containsKey(Marks.REQUIRED_CACHE_ANNOTATION)
+                || annotations.containsKey(Marks.CACHE_ZONE_ANNOTATION);
+    }
 
     /** Text that follows the pod's name. Empty if the dataset is not what the pod waits for. */
     public static Optional<Notice> explain(Pod pod, String schedulerMessage) {

@@ -138,6 +138,11 @@ final class Placement {
         if (pod.node() != null) {
             return worker.replaces != null && context.view.drainingNodes().contains(pod.node());
         }
+        if (pod.tiedToCache()
+                && hasWaited(worker.podChosenAt, context.settings.spillOverTimeout())) {
+            // The cache may have moved meanwhile.
+            return true;
+        }
         return !worker.avoidedNodes.isEmpty()
                 && !nodesToAvoid(worker).containsAll(worker.avoidedNodes);
     }

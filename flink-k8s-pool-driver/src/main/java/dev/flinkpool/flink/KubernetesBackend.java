@@ -1,18 +1,23 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.cache.CacheAffinity;
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.ClusterPort;
 import dev.flinkpool.engine.Engine;
+import dev.flinkpool.kube.ApiObjectReader;
+import dev.flinkpool.kube.ClusterTopology;
 import dev.flinkpool.kube.JobManagerMarks;
 import dev.flinkpool.kube.KubeApi;
 import dev.flinkpool.kube.KubeCluster;
-import dev.flinkpool.kube.NodeWatch;
 import dev.flinkpool.kube.Rights;
 import dev.flinkpool.kube.ServerVersion;
 import dev.flinkpool.kube.Templates;
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.WorkloadFactory;
 import java.io.File;
+import java.time.Clock;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -48,6 +53,7 @@ final class KubernetesBackend implements Backend {
 
     private @Nullable KubeApi api;
     private @Nullable KubeCluster cluster;
+    private @Nullable ClusterTopology topology;
 
     KubernetesBackend(
             Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
@@ -73,15 +79,36 @@ final class KubernetesBackend implements Backend {
         }
         new Rights(kube).require(Rights.required(settings, flinkConfig));
 
+        topology = new ClusterTopology(kube);
+        CacheAffinity cache =
+                new CacheAffinity(
+                        settings,
+                        kube.client().getNamespace(),
+                        new ApiObjectReader(kube.client()),
+                        topology,
+                        Clock.systemUTC(),
+                        text -> kube.announce(Notice.of(Reason.CACHE_AFFINITY, text)));
         WorkloadFactory factory =
                 new WorkloadFactory(
-                        flinkConfig, clientConfig, podTemplate(stock), settings, ownerUid(kube));
+                                flinkConfig,
+                                clientConfig,
+                                podTemplate(stock),
+                                settings,
+                                ownerUid(kube))
+                        .decoratingFirst(cache::decorate);
         Templates templates =
                 new Templates((pool, spec) -> factory.build(pool, processSpec(spec), spec));
         // A bad template or patch must stop the start, and not the first request.
         settings.pools().forEach(pool -> templates.name(pool, defaultSpec));
         HostNetworkPorts.publish(flinkConfig, stock, webInterfaceUrl);
-        cluster = new KubeCluster(kube, settings.workload(), factory.owner(), templates, List.of());
+        cluster =
+                new KubeCluster(
+                        kube,
+                        settings.workload(),
+                        factory.owner(),
+                        templates,
+                        topology,
+                        List.of(cache::admit));
         return cluster;
     }
 
@@ -93,14 +120,13 @@ final class KubernetesBackend implements Backend {
     @Override
     public void watch(Engine engine) {
         KubeApi kube = Objects.requireNonNull(api);
-        if (settings.handoverEnabled() && new Rights(kube).has(Rights.NODES)) {
-            NodeWatch nodes =
-                    new NodeWatch(
+        if (settings.handoverEnabled()) {
+            Objects.requireNonNull(topology)
+                    .watchNodes(
                             settings.handoverTaints(),
                             draining ->
                                     kube.onEngineThread(
                                             () -> engine.view().nodesDraining(draining)));
-            kube.follow("nodes", kube.client().nodes(), nodes);
         }
         Objects.requireNonNull(cluster).watch(engine.view());
         kube.stopOwnRetries();

@@ -24,7 +24,7 @@ public final class KubeCluster implements ClusterPort {
     private final WorkloadType<?> type;
     private final OwnerReference owner;
     private final Templates templates;
-    private final PodCache cache = new PodCache();
+    private final PodCache cache;
     private final WorkloadWrites<?> workloads;
     private final PodWrites pods;
 
@@ -36,7 +36,9 @@ public final class KubeCluster implements ClusterPort {
             WorkloadKind kind,
             OwnerReference owner,
             Templates templates,
+            ClusterTopology topology,
             List<AdmissionStep> steps) {
+        this.cache = topology.pods();
         this.api = api;
         this.type = WorkloadType.of(kind);
         this.owner = owner;

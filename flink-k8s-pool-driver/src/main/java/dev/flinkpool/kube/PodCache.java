@@ -2,8 +2,10 @@ package dev.flinkpool.kube;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,14 @@ final class PodCache {
         byUid.computeIfPresent(pod.getMetadata().getUid(), (uid, known) -> newer(known, slim(pod)));
     }
 
+    /** One entry for each pod that has a node. */
+    List<String> nodeNames() {
+        return byUid.values().stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .filter(Objects::nonNull)
+                .collect(Collectors.toList());
+    }
+
     void remove(String uid) {
         byUid.remove(uid);
     }
@@ -40,14 +50,15 @@ final class PodCache {
         return Metadata.version(a) >= Metadata.version(b) ? a : b;
     }
 
-    /** Once a pod is admitted, only its annotations and volumes are read again. */
+    /** Once a pod is admitted, only its annotations, volumes and node are read again. */
     private static Pod slim(Pod pod) {
         pod.setStatus(null);
         pod.getMetadata().setManagedFields(List.of());
         if (!PodViews.isParked(pod)) {
-            PodSpec volumesOnly = new PodSpec();
-            volumesOnly.setVolumes(pod.getSpec().getVolumes());
-            pod.setSpec(volumesOnly);
+            PodSpec kept = new PodSpec();
+            kept.setVolumes(pod.getSpec().getVolumes());
+            kept.setNodeName(pod.getSpec().getNodeName());
+            pod.setSpec(kept);
         }
         return pod;
     }

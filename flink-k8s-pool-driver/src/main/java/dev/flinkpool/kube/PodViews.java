@@ -1,5 +1,6 @@
 package dev.flinkpool.kube;
 
+import dev.flinkpool.cache.CacheWait;
 import dev.flinkpool.plan.Claim;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
@@ -79,6 +80,7 @@ public final class PodViews {
                                 Objects.requireNonNullElse(
                                         metadata.getDeletionGracePeriodSeconds(), 0L)))
                 .trouble(death.or(this::unschedulable).or(this::stuckContainer).orElse(null))
+                .tiedToCache(CacheWait.isTiedToCache(pod))
                 .leader(Claim.epochOf(Metadata.annotation(pod, Marks.LEADER_ANNOTATION)))
                 .moves(MovesAnnotation.parse(Metadata.annotation(pod, Marks.MOVED_ANNOTATION)))
                 .build();
@@ -161,11 +163,14 @@ public final class PodViews {
                 .filter(condition -> "PodScheduled".equals(condition.getType()))
                 .filter(condition -> "Unschedulable".equals(condition.getReason()))
                 .findFirst()
+                .map(condition -> String.valueOf(condition.getMessage()))
                 .map(
-                        condition ->
-                                Notice.of(
-                                        Reason.UNSCHEDULABLE,
-                                        "cannot be scheduled: " + condition.getMessage()));
+                        message ->
+                                CacheWait.explain(pod, message)
+                                        .orElse(
+                                                Notice.of(
+                                                        Reason.UNSCHEDULABLE,
+                                                        "cannot be scheduled: " + message)));
     }
 
     private Optional<Notice> stuckContainer() {

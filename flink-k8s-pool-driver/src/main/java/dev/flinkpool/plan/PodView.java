@@ -47,6 +47,9 @@ public abstract class PodView {
     /** What keeps it from starting, or how it died. */
     public abstract @Nullable Notice trouble();
 
+    /** Whether it requires nodes by where a cache was at its admission. */
+    public abstract boolean tiedToCache();
+
     /** The epoch of the leader that last stamped it, or 0. */
     public abstract long leader();
 
@@ -69,6 +72,7 @@ public abstract class PodView {
                 .ordinal(-1)
                 .bornAfter(0)
                 .deletionGrace(Duration.ZERO)
+                .tiedToCache(false)
                 .leader(0)
                 .moves(Map.of());
     }
@@ -98,6 +102,8 @@ public abstract class PodView {
         public abstract Builder deletionGrace(Duration value);
 
         public abstract Builder trouble(@Nullable Notice value);
+
+        public abstract Builder tiedToCache(boolean value);
 
         public abstract Builder leader(long value);
 

@@ -21,6 +21,7 @@ public enum Reason {
     HANDOVER_NO_CHECKPOINT("HandoverNoCheckpoint", true),
     HOLD_ENDED_EARLY("HoldEndedEarly", true),
     MOVE_DEFERRED("MoveDeferred", true),
+    CACHE_AFFINITY("CacheAffinity", false),
     API_ERROR("ApiError", true),
     WATCH_FAILED("WatchFailed", true),
     MISSING_RIGHT("MissingRight", false),

@@ -22,6 +22,9 @@ public final class Marks {
     /** On a pod: the datasets that it requires, and their node rules, in words. */
     public static final String REQUIRED_CACHE_ANNOTATION = PREFIX + "requires";
 
+    /** On a pod: the zone that it requires because the cache was there. */
+    public static final String CACHE_ZONE_ANNOTATION = PREFIX + "cache-zone";
+
     /** The scheduling gate that keeps a pod parked until the driver admits it. */
     public static final String GATE = PREFIX + "parked";
 
