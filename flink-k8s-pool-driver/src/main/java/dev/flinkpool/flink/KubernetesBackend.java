@@ -73,7 +73,7 @@ final class KubernetesBackend implements Backend {
         stockClient = stock;
         KubeApi kube = new KubeApi(flinkConfig, engineThread, observers);
         api = kube;
-        Optional<String> tooOld = ServerVersion.problem(kube.client().getKubernetesVersion());
+        Optional<String> tooOld = ServerVersion.problem(kube.client());
         if (tooOld.isPresent()) {
             throw new IllegalConfigurationException(tooOld.get());
         }
