@@ -17,13 +17,13 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Config;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.DeleteOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PreconditionsBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.NamespacedKubernetesClient;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.RequestConfig;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.FilterWatchListDeletable;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -140,12 +140,13 @@ public final class KubeApi implements AutoCloseable {
         for (String setter : List.of("setRequestRetryBackoffLimit", "setWatchReconnectLimit")) {
             // The parameter is an int in some Flink versions and an Integer in others.
             Method method =
-                    Arrays.stream(Config.class.getMethods())
+                    Arrays.stream(RequestConfig.class.getMethods())
                             .filter(candidate -> candidate.getName().equals(setter))
                             .findFirst()
-                            .orElseThrow(() -> new NoSuchMethodError("fabric8 Config." + setter));
+                            .orElseThrow(
+                                    () -> new NoSuchMethodError("fabric8 RequestConfig." + setter));
             try {
-                method.invoke(client.getConfiguration(), 0);
+                method.invoke(client.getConfiguration().getRequestConfig(), 0);
             } catch (ReflectiveOperationException e) {
                 throw new LinkageError("Cannot call " + method, e);
             }
