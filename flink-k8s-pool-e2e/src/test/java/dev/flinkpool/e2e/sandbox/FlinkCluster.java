@@ -116,6 +116,15 @@ public final class FlinkCluster {
                         });
     }
 
+    /** The nodes of the job's TaskManagers, each once. */
+    public List<String> nodesOf(Job job) {
+        return job.taskManagers().stream().map(this::nodeOf).distinct().sorted().toList();
+    }
+
+    public List<Pod> podsOf(Job job) {
+        return job.taskManagers().stream().map(this::pod).toList();
+    }
+
     /** Sends SIGKILL to the pod's JVM, as the kernel does when memory runs out. */
     public void kill(String podName) {
         String container =
@@ -154,6 +163,11 @@ public final class FlinkCluster {
 
     public void startJobManager() {
         client.apps().deployments().inNamespace(name).withName(name).scale(1);
+    }
+
+    public void replaceJobManager() {
+        stopJobManager();
+        startJobManager();
     }
 
     /** What all of the cluster's JobManagers have logged, oldest first. */

@@ -32,12 +32,20 @@ public final class Job {
         return Journal.read(folder.resolve(CountingTask.JOURNAL_FOLDER));
     }
 
-    /** Waits until every key's state has been used on a new record, and checks the journal. */
+    /** Waits until all tasks run and {@link #awaitNewRecords new records} are processed. */
     public void awaitProgress() {
+        await("the tasks of " + folder + " to run")
+                .failFast(() -> journal().assertNoCountIsWrong())
+                .until(this::isRunning);
+        awaitNewRecords();
+    }
+
+    /** Waits until every key's state has been used on a new record, and checks the journal. */
+    public void awaitNewRecords() {
         Instant start = Instant.now();
         await("new records for every key in " + folder)
                 .failFast(() -> journal().assertNoCountIsWrong())
-                .until(() -> journal().keysAdvancedSince(start) == DemoJob.KEYS && isRunning());
+                .until(() -> journal().keysAdvancedSince(start) == DemoJob.KEYS);
         journal().assertExactlyOnce();
     }
 
@@ -45,8 +53,12 @@ public final class Job {
         return rest.get(path + "/status").get("status").asText();
     }
 
+    public JsonNode details() {
+        return rest.get(path);
+    }
+
     private boolean isRunning() {
-        return rest.get(path).get("vertices").findValuesAsText("status").stream()
+        return details().get("vertices").findValuesAsText("status").stream()
                 .allMatch("RUNNING"::equals);
     }
 
@@ -111,7 +123,7 @@ public final class Job {
     }
 
     private String vertex(int index) {
-        return rest.get(path).get("vertices").get(index).get("id").asText();
+        return details().get("vertices").get(index).get("id").asText();
     }
 
     private static Map<String, Object> exactly(int parallelism) {

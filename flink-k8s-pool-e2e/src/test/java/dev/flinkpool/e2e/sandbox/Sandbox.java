@@ -77,7 +77,7 @@ public final class Sandbox {
     }
 
     /** What keeps this machine from running the sandbox. */
-    static Optional<String> obstacle() {
+    public static Optional<String> obstacle() {
         String system = System.getProperty("os.name");
         if (!system.equals("Linux")) {
             return Optional.of("the sandbox needs Linux, and this is " + system);

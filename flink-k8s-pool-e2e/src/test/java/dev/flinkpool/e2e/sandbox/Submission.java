@@ -102,6 +102,11 @@ public final class Submission {
         return this;
     }
 
+    public Submission unset(String key) {
+        options.remove(key);
+        return this;
+    }
+
     public Submission flink(String flinkVersion) {
         version = flinkVersion;
         return this;

@@ -1,0 +1,49 @@
+package dev.flinkpool.e2e.sandbox;
+
+import dev.flinkpool.plan.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What has happened to a job since this object was made. */
+public final class Episode {
+    private final FlinkCluster cluster;
+    private final Job job;
+    private final int earlierRestarts;
+    private final Set<String> earlierLog;
+    private final Instant start;
+
+    public Episode(FlinkCluster cluster, Job job) {
+        this.cluster = cluster;
+        this.job = job;
+        this.earlierRestarts = job.restarts();
+        this.earlierLog = cluster.jobManagerLog().lines().collect(Collectors.toSet());
+        this.start = Instant.now();
+    }
+
+    public Instant start() {
+        return start;
+    }
+
+    /** Has no meaning across a JobManager failover. */
+    public int restarts() {
+        return job.restarts() - earlierRestarts;
+    }
+
+    /** The longest time with no record processed. */
+    public Duration outage() {
+        return job.journal().outageSince(start);
+    }
+
+    public long replayed() {
+        return job.journal().replayedSince(start);
+    }
+
+    public List<String> reports(Reason reason) {
+        return cluster.reports(reason.toString()).stream()
+                .filter(line -> !earlierLog.contains(line))
+                .toList();
+    }
+}

@@ -1,0 +1,185 @@
+package dev.flinkpool.e2e.sandbox;
+
+import static dev.flinkpool.e2e.Patience.await;
+import static dev.flinkpool.e2e.Patience.letPass;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpool.demo.CountingTask;
+import dev.flinkpool.plan.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+
+/** Evictions at bad moments, with the default scheduler and two TaskManagers packed on one node. */
+class HardDrainsIT extends OneJobScenario {
+    /** The kubelet gives any process 2 s after the grace period, and kubectl polls once a second. */
+    private static final Duration KUBELET_SLACK = Duration.ofSeconds(5);
+
+    @BeforeAll
+    void submit() {
+        start(Submission.application("hard").workload("replicaset"));
+        job.checkpoint();
+    }
+
+    @Test
+    @Order(1)
+    void keepsWorkingWhileReplacementsWaitNinetySecondsForANode() {
+        assertThat(cluster.nodesOf(job)).hasSize(1);
+        Episode episode = episode();
+        nodes().leaveNoRoom();
+
+        CompletableFuture<Duration> drain = nodes().startDrain(cluster.nodeOf(aTaskManager()));
+        letPass(Duration.ofSeconds(90));
+
+        job.awaitProgress();
+        assertThat(drain).isNotDone();
+        assertThat(episode.restarts()).isZero();
+        assertThat(episode.outage()).isLessThan(Duration.ofSeconds(5));
+        assertThat(episode.reports(Reason.UNSCHEDULABLE)).isNotEmpty();
+        long lastCheckpoint = job.checkpoints().at("/latest/completed/trigger_timestamp").asLong();
+        assertThat(Instant.ofEpochMilli(lastCheckpoint)).as("at first notice").isAfter(episode.start());
+
+        nodes().makeRoom();
+
+        drain.join();
+        awaitRecovery(2);
+        assertHandedOver(episode);
+    }
+
+    @Test
+    @Order(2)
+    void handsOverWithinAGraceOfThirtySeconds() {
+        Episode episode = deleteATaskManager(30, () -> {});
+
+        assertHandedOver(episode);
+    }
+
+    @Test
+    @Order(3)
+    void failsOverPlainlyWithNoGrace() {
+        Episode episode = deleteATaskManager(0, () -> {});
+
+        assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).isEmpty();
+        assertThat(episode.restarts()).isPositive();
+    }
+
+    @Test
+    @Order(4)
+    void givesUpACheckpointThatOutlastsTheGrace() {
+        job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
+
+        Episode episode =
+                deleteATaskManager(20, () -> job.endFault(CountingTask.STALL_CHECKPOINTS_FILE));
+
+        assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT)).singleElement().asString().contains("too slow");
+    }
+
+    @Test
+    @Order(5)
+    void fallsBackWhenThereIsNoRoomForAStandby() {
+        nodes().leaveNoRoom();
+
+        Episode episode = deleteATaskManager(8, nodes()::makeRoom);
+
+        assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
+    }
+
+    @Test
+    @Order(6)
+    void drainsUnderThePlatformsOwnDisruptionBudget() {
+        String node = cluster.nodeOf(aTaskManager());
+        cluster.kubectl("create", "pdb", "platform", "--selector=component=taskmanager", "--max-unavailable=1");
+        await("the budget to allow one eviction")
+                .until(() -> cluster.kubectl("get", "pdb", "platform", "-o", "jsonpath={.status.disruptionsAllowed}").equals("1"));
+        Episode episode = episode();
+
+        Duration drain = nodes().drain(node);
+
+        cluster.kubectl("delete", "pdb", "platform");
+        awaitRecovery(2);
+        assertThat(drain).isLessThan(PROMPTLY.multipliedBy(2));
+        assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).isNotEmpty();
+        assertThat(cluster.nodesOf(job)).doesNotContain(node);
+    }
+
+    @Test
+    @Order(7)
+    void drainsWhileEveryTaskManagerCrashes() {
+        List<String> first = admittedUids();
+        Episode episode = episode();
+        job.startFault(CountingTask.CRASH_FILE);
+        awaitReport(episode, Reason.WORKER_DIED, "");
+        String node =
+                await("a replacement on a node")
+                        .until(
+                                () ->
+                                        cluster.admittedPods().stream()
+                                                .filter(pod -> !first.contains(pod.getMetadata().getUid()))
+                                                .findFirst()
+                                                .orElseThrow()
+                                                .getSpec()
+                                                .getNodeName(),
+                                name -> name != null);
+
+        Duration drain = nodes().drain(node);
+
+        await("replacements to crash too").until(() -> episode.reports(Reason.WORKER_DIED).size() > first.size());
+        job.endFault(CountingTask.CRASH_FILE);
+        awaitRecovery(2);
+        assertThat(drain).isLessThan(PROMPTLY);
+    }
+
+    @Test
+    @Order(8)
+    void drainsWhileTheJobManagerIsDown() {
+        String node = cluster.nodeOf(aTaskManager());
+        cluster.stopJobManager();
+
+        Duration drain = nodes().drain(node);
+
+        cluster.startJobManager();
+        awaitRecovery(2);
+        assertThat(drain).isLessThan(PROMPTLY);
+        assertThat(cluster.nodesOf(job)).doesNotContain(node);
+    }
+
+    @Test
+    @Order(9)
+    void aFailoverBeforeTheStandbyStartsLeavesNoStandbyAndNoHeldPod() {
+        String leaver = aTaskManager();
+        Episode episode = episode();
+        nodes().leaveNoRoom();
+        cluster.kubectl("delete", "pod", leaver, "--wait=false");
+        awaitReport(episode, Reason.HANDOVER_WAITING, "until the standbys");
+
+        cluster.stopJobManager();
+        nodes().makeRoom();
+        cluster.startJobManager();
+
+        awaitRecovery(2);
+        assertThat(cluster.pod(leaver)).isNull();
+    }
+
+    /** Checks that the pod is gone by its deadline, and that exactly one other takes its place. */
+    private Episode deleteATaskManager(int graceSeconds, Runnable onceGone) {
+        List<String> before = job.taskManagers();
+        Episode episode = episode();
+        try (PodWatch watch = new PodWatch(cluster)) {
+            Instant start = Instant.now();
+            cluster.kubectl(
+                    "delete", "pod", before.get(0), "--grace-period=" + graceSeconds, "--force=" + (graceSeconds == 0));
+            Duration held = Duration.between(start, Instant.now());
+            onceGone.run();
+
+            await("the old TaskManager to leave").until(() -> !job.taskManagers().contains(before.get(0)));
+            awaitRecovery(2);
+            assertThat(held).isLessThan(KUBELET_SLACK.plusSeconds(graceSeconds));
+            assertThat(watch.everAdmitted()).hasSize(before.size() + 1);
+        }
+        return episode;
+    }
+}
