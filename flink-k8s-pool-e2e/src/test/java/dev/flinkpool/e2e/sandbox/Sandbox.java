@@ -72,6 +72,24 @@ public final class Sandbox {
         return shared;
     }
 
+    /** For a program's {@code main}. A failure leaves evidence under the given name. */
+    public static void runAndExit(String name, Runnable program) {
+        int status = 1;
+        try {
+            program.run();
+            status = 0;
+        } catch (RuntimeException | AssertionError e) {
+            e.printStackTrace();
+            ifStarted(sandbox -> sandbox.saveEvidence(Project.TARGET.resolve("evidence/" + name)));
+        } finally {
+            try {
+                ifStarted(Sandbox::discardClusters);
+            } finally {
+                System.exit(status);
+            }
+        }
+    }
+
     static synchronized void ifStarted(Consumer<Sandbox> action) {
         Optional.ofNullable(shared).ifPresent(action);
     }

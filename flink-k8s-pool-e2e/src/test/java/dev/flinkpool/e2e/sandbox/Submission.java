@@ -151,7 +151,8 @@ public final class Submission {
     }
 
     public Submission taskManagerPod(UnaryOperator<PodBuilder> edit) {
-        taskManagerPod = edit;
+        UnaryOperator<PodBuilder> earlier = taskManagerPod;
+        taskManagerPod = pod -> edit.apply(earlier.apply(pod));
         return this;
     }
 
@@ -160,7 +161,7 @@ public final class Submission {
         return this;
     }
 
-    String name() {
+    public String name() {
         return name;
     }
 

@@ -1,0 +1,58 @@
+package dev.flinkpool.e2e.benchmark;
+
+import dev.flinkpool.e2e.sandbox.Submission;
+import java.util.Locale;
+
+/** The conditions of a comparison. They are the same for both sides. */
+enum Scenario {
+    DEFAULT("Flink's default restart back-off"),
+    FAST("100 ms back-off"),
+    SLOW("Replacements take 60 s to start"),
+    ROCKSDB("RocksDB with 200 MiB of state");
+
+    /** Once this is in the cluster's folder, new pods are slow. So the first ones are not. */
+    static final String SLOW_START_FILE = "slow-start";
+
+    static final int LARGE_STATE_MB = 200;
+
+    final String title;
+
+    Scenario(String title) {
+        this.title = title;
+    }
+
+    String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    Submission applyTo(Submission submission) {
+        return switch (this) {
+            case DEFAULT -> submission;
+            case FAST -> submission.restartingAtOnce();
+            case SLOW -> withSlowStart(submission);
+            case ROCKSDB ->
+                    submission
+                            .set("state.backend.type", "rocksdb")
+                            .set("execution.checkpointing.incremental", true)
+                            .jobArguments("--ballast-mb", String.valueOf(LARGE_STATE_MB));
+        };
+    }
+
+    private static Submission withSlowStart(Submission submission) {
+        String marker = "/data/" + submission.name() + "/" + SLOW_START_FILE;
+        return submission.taskManagerPod(
+                pod ->
+                        pod.editSpec()
+                                .addNewInitContainer()
+                                .withName("slow-start")
+                                .withImage("sandbox.local/pause:latest")
+                                .withImagePullPolicy("Never")
+                                .withCommand("sh", "-c", "[ ! -e \"$0\" ] || sleep 60", marker)
+                                .addNewVolumeMount()
+                                .withName("data")
+                                .withMountPath("/data")
+                                .endVolumeMount()
+                                .endInitContainer()
+                                .endSpec());
+    }
+}

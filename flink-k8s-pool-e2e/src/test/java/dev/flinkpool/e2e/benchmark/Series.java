@@ -1,0 +1,99 @@
+package dev.flinkpool.e2e.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpool.e2e.Disk;
+import dev.flinkpool.e2e.Patience;
+import dev.flinkpool.e2e.sandbox.Episode;
+import dev.flinkpool.e2e.sandbox.FlinkCluster;
+import dev.flinkpool.e2e.sandbox.Job;
+import dev.flinkpool.e2e.sandbox.Journal;
+import dev.flinkpool.e2e.sandbox.Sandbox;
+import dev.flinkpool.e2e.sandbox.Submission;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodBuilder;
+
+/** One job, drained again and again. A drain that breaks exactly-once state ends the benchmark. */
+final class Series {
+    static final Duration SINCE_CHECKPOINT = Duration.ofSeconds(15);
+
+    private final Sandbox sandbox = Sandbox.shared();
+    private final Scenario scenario;
+    private final Side side;
+    private final FlinkCluster cluster;
+    private final Job job;
+
+    Series(Scenario scenario, Side side) {
+        this.scenario = scenario;
+        this.side = side;
+        Submission submission =
+                Submission.application(scenario.id() + "-" + side.id())
+                        .withoutFastBoot()
+                        .set("jobmanager.memory.process.size", "1600m")
+                        .set("taskmanager.memory.process.size", "1728m")
+                        .taskManagerPod(Series::aloneOnItsNode);
+        cluster = sandbox.submit(scenario.applyTo(side.applyTo(submission)));
+        job = cluster.awaitJob();
+        Disk.write(cluster.folder().resolve(Scenario.SLOW_START_FILE), "");
+    }
+
+    /** Drains hit the two TaskManagers in turn. */
+    Drain drain(int number) {
+        job.checkpoint();
+        var checkpoint = job.checkpoints().at("/latest/completed");
+        if (scenario == Scenario.ROCKSDB) {
+            assertThat(checkpoint.get("state_size").asLong())
+                    .isGreaterThanOrEqualTo((long) Scenario.LARGE_STATE_MB << 20);
+        }
+        Instant due =
+                Instant.ofEpochMilli(checkpoint.get("latest_ack_timestamp").asLong())
+                        .plus(SINCE_CHECKPOINT);
+        sandbox.nodes().reset();
+        List<String> nodes = cluster.nodesOf(job);
+        assertThat(nodes).hasSize(2);
+        Episode episode = new Episode(cluster, job);
+        Patience.letPass(Duration.between(Instant.now(), due));
+
+        Instant start = Instant.now();
+        Duration took = sandbox.nodes().drain(nodes.get(number % 2));
+        // Only the journal is read until the job is back: REST calls would load the JobManager.
+        job.awaitNewRecords();
+
+        Journal journal = job.journal();
+        return new Drain(
+                scenario,
+                side,
+                start,
+ Instant.now(),
+                journal.outageSince(start),
+                journal.replayedSince(start),
+                episode.restarts(),
+                took);
+    }
+
+    String jobManagerLog() {
+        return cluster.jobManagerLog();
+    }
+
+    Journal journal() {
+        return job.journal();
+    }
+
+    private static PodBuilder aloneOnItsNode(PodBuilder pod) {
+        return pod.editSpec()
+                .editAffinity()
+                .withNewPodAntiAffinity()
+                .addNewRequiredDuringSchedulingIgnoredDuringExecution()
+                .withTopologyKey("kubernetes.io/hostname")
+                .withNewLabelSelector()
+                .withMatchLabels(Map.of("component", "taskmanager"))
+                .endLabelSelector()
+                .endRequiredDuringSchedulingIgnoredDuringExecution()
+                .endPodAntiAffinity()
+                .endAffinity()
+                .endSpec();
+    }
+}
