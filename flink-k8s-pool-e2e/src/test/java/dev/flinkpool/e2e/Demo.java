@@ -36,7 +36,10 @@ public final class Demo {
         step("Starting a Kubernetes cluster of four nodes. The first time, it is downloaded.");
         Sandbox sandbox = Sandbox.shared();
 
-        step("Submitting a stateful job to Flink " + Submission.FLINK_2 + " with -Dkubernetes.pool.workload=replicaset");
+        step(
+                "Submitting a stateful job to Flink "
+                        + Submission.FLINK_2
+                        + " with -Dkubernetes.pool.workload=replicaset");
         FlinkCluster cluster =
                 sandbox.submit(
                         Submission.application("demo")
@@ -45,7 +48,8 @@ public final class Demo {
         Job job = cluster.awaitJob();
         job.checkpoint();
 
-        step("The job runs and has a checkpoint. A plain failover would replay all work from here.");
+        step(
+                "The job runs and has a checkpoint. A plain failover would replay all work from here.");
         Patience.letPass(WORK_AT_RISK);
         showTaskManagers(cluster);
 
@@ -70,12 +74,21 @@ public final class Demo {
         job.journal().assertExactlyOnce();
         show("");
         show("Drain time:        " + seconds(drain));
-        show("Outage:            " + seconds(episode.outage()) + ", with Flink's restart back-off of about 1 s");
+        show(
+                "Outage:            "
+                        + seconds(episode.outage())
+                        + ", with Flink's restart back-off of about 1 s");
         show("Restarts:          " + episode.restarts());
-        show("Records replayed:  " + episode.replayed() + ", of over "
-                + WORK_AT_RISK.toSeconds() * DemoJob.DEFAULT_RATE + " since the job's own checkpoint");
-        show("Exactly-once:      each of " + job.journal().distinctRecords()
-                + " records found the right state, and none was lost");
+        show(
+                "Records replayed:  "
+                        + episode.replayed()
+                        + ", of over "
+                        + WORK_AT_RISK.toSeconds() * DemoJob.DEFAULT_RATE
+                        + " since the job's own checkpoint");
+        show(
+                "Exactly-once:      each of "
+                        + job.journal().distinctRecords()
+                        + " records found the right state, and none was lost");
     }
 
     private static void showTaskManagers(FlinkCluster cluster) {
@@ -83,7 +96,8 @@ public final class Demo {
     }
 
     private void step(String text) {
-        System.out.printf("%n[%3d s] %s%n", Duration.between(start, Instant.now()).toSeconds(), text);
+        System.out.printf(
+                "%n[%3d s] %s%n", Duration.between(start, Instant.now()).toSeconds(), text);
     }
 
     private static void show(String text) {

@@ -32,7 +32,8 @@ record Arguments(List<Scenario> scenarios, int drains) {
         List<String> names = List.of(line.getOptionValue("scenarios", ALL).split(",", -1));
         for (String name : names) {
             if (!List.of(ALL.split(",")).contains(name)) {
-                throw new ParseException("--scenarios has '" + name + "'. Choose from " + ALL + ".");
+                throw new ParseException(
+                        "--scenarios has '" + name + "'. Choose from " + ALL + ".");
             }
         }
         List<Scenario> scenarios =

@@ -8,7 +8,7 @@ record Drain(
         Scenario scenario,
         Side side,
         Instant start,
- Instant recovered,
+        Instant recovered,
         Duration outage,
         long replayed,
         int restarts,

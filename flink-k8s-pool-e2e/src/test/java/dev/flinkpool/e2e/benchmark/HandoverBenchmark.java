@@ -54,7 +54,8 @@ public final class HandoverBenchmark {
             Disk.write(OUTPUT.resolve("summary.md"), summary());
         }
         var panel = new ThroughputChart.Panel(results.typical(scenario, side), series.journal());
-        Disk.write(OUTPUT.resolve(scenario.id() + "-" + side.id() + ".log"), series.jobManagerLog());
+        Disk.write(
+                OUTPUT.resolve(scenario.id() + "-" + side.id() + ".log"), series.jobManagerLog());
         Sandbox.shared().discardClusters();
         Sandbox.shared().nodes().reset();
         return panel;

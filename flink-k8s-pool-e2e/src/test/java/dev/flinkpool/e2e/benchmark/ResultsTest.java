@@ -31,7 +31,16 @@ class ResultsTest {
     private void add(Scenario scenario, Side side, long... outageMillis) {
         for (long millis : outageMillis) {
             Duration outage = Duration.ofMillis(millis);
-            results.add(new Drain(scenario, side, Instant.EPOCH, Instant.EPOCH, outage, 7, 1, Duration.ofSeconds(3)));
+            results.add(
+                    new Drain(
+                            scenario,
+                            side,
+                            Instant.EPOCH,
+                            Instant.EPOCH,
+                            outage,
+                            7,
+                            1,
+                            Duration.ofSeconds(3)));
         }
     }
 }

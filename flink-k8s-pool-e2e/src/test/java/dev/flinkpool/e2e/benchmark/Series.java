@@ -67,7 +67,7 @@ final class Series {
                 scenario,
                 side,
                 start,
- Instant.now(),
+                Instant.now(),
                 journal.outageSince(start),
                 journal.replayedSince(start),
                 episode.restarts(),

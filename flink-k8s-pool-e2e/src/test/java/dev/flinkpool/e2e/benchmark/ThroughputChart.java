@@ -53,7 +53,9 @@ final class ThroughputChart {
 
     private String render(List<Panel> panels) {
         int height = TOP + panels.size() * PANEL_HEIGHT + 16;
-        add("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif' font-size='12'>", WIDTH, height);
+        add(
+                "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif' font-size='12'>",
+                WIDTH, height);
         add("<rect width='%d' height='%d' fill='white'/>", WIDTH, height);
         text(LEFT, 20, "start", "Records a second, cut off at " + TOP_RATE);
         legend(WIDTH - 200, NEW, "new");
@@ -82,7 +84,9 @@ final class ThroughputChart {
         }
         bars(panel, baseline);
         markEndOfData(panel, baseline);
-        add("<path d='M%.1f %dv-%d' stroke='black' stroke-dasharray='3'/>", xOf(0), baseline, PLOT_HEIGHT);
+        add(
+                "<path d='M%.1f %dv-%d' stroke='black' stroke-dasharray='3'/>",
+                xOf(0), baseline, PLOT_HEIGHT);
         int step = secondsAfter > 40 ? 10 : 5;
         for (int second = 0; second <= secondsAfter; second += step) {
             text(xOf(second), baseline + 15, "middle", String.valueOf(second));
@@ -109,7 +113,8 @@ final class ThroughputChart {
     /** What follows the last record must not look like an outage. */
     private void markEndOfData(Panel panel, int baseline) {
         List<Journal.Entry> records = panel.records();
-        long millis = records.get(records.size() - 1).millis() - panel.drain().start().toEpochMilli();
+        long millis =
+                records.get(records.size() - 1).millis() - panel.drain().start().toEpochMilli();
         double x = xOf(millis / 1000.0);
         if (x < WIDTH - RIGHT) {
             add(
@@ -136,7 +141,10 @@ final class ThroughputChart {
     }
 
     private double xOf(double second) {
-        return LEFT + (second + SECONDS_BEFORE) * (WIDTH - LEFT - RIGHT) / (SECONDS_BEFORE + secondsAfter);
+        return LEFT
+                + (second + SECONDS_BEFORE)
+                        * (WIDTH - LEFT - RIGHT)
+                        / (SECONDS_BEFORE + secondsAfter);
     }
 
     private static double heightOf(int rate) {

@@ -66,6 +66,7 @@ abstract class ApplicationContract extends OneJobScenario {
     void runsOnPodsThatAControllerOwns() {
         cluster.awaitTaskManagers(2);
 
+        assertThat(cluster.jobManagerLog()).containsOnlyOnce("flink-k8s-pool is on");
         assertThat(cluster.podsOf(job))
                 .flatMap(pod -> pod.getMetadata().getOwnerReferences())
                 .hasSize(2)
@@ -118,7 +119,10 @@ abstract class ApplicationContract extends OneJobScenario {
         cluster.kill(victim);
 
         awaitRecovery(2);
-        assertThat(episode.reports(Reason.WORKER_DIED)).singleElement().asString().contains(victim, "137", "Error");
+        assertThat(episode.reports(Reason.WORKER_DIED))
+                .singleElement()
+                .asString()
+                .contains(victim, "137", "Error");
         assertThat(admittedUids())
                 .doesNotContain(pods.get(0).getMetadata().getUid())
                 .contains(pods.get(1).getMetadata().getUid());

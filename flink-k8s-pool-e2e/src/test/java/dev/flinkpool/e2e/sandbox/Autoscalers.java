@@ -55,7 +55,8 @@ public final class Autoscalers {
 
     static String annotation(Pod pod, String key) {
         Map<String, String> annotations = pod.getMetadata().getAnnotations();
-        return Objects.requireNonNullElse(annotations, Map.<String, String>of()).getOrDefault(key, "");
+        return Objects.requireNonNullElse(annotations, Map.<String, String>of())
+                .getOrDefault(key, "");
     }
 
     private static void awaitVerdict(Supplier<List<Pod>> pods, boolean mayEvict, String reason) {

@@ -16,6 +16,7 @@ class FlagOffIT {
 
         Job job = cluster.awaitJob();
 
+        assertThat(cluster.jobManagerLog()).containsOnlyOnce("flink-k8s-pool is off");
         assertThat(job.taskManagers()).containsExactly("flag-off-taskmanager-1-1");
         assertThat(cluster.pod("flag-off-taskmanager-1-1").getMetadata().getOwnerReferences())
                 .singleElement()

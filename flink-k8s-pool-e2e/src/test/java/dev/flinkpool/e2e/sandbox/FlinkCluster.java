@@ -53,6 +53,7 @@ public final class FlinkCluster {
     public Job awaitJob() {
         String id =
                 await("a job in " + name)
+                        .failFast(this::assertNoFatalError)
                         .until(
                                 () -> rest().get("jobs").at("/jobs/0/id").asText(),
                                 i -> !i.isEmpty());
@@ -63,7 +64,9 @@ public final class FlinkCluster {
 
     /** Submits the demo job to a session, without waiting for it to run. */
     public Job startJob(String jobName, Map<String, String> options) {
-        await("the session " + name).until(() -> rest().get("jars").has("files"));
+        await("the session " + name)
+                .failFast(this::assertNoFatalError)
+                .until(() -> rest().get("jars").has("files"));
         Path uploads = folder().resolve("flink-web-upload");
         Command.run("install", "-m", "644", Project.DEMO_JOB.toString(), uploads.toString());
         Map<String, Object> request =
@@ -231,6 +234,14 @@ public final class FlinkCluster {
     /** A StatefulSet reuses names, so only these tell a kept pod from a replaced one. */
     public static List<String> uids(List<Pod> pods) {
         return pods.stream().map(pod -> pod.getMetadata().getUid()).toList();
+    }
+
+    private void assertNoFatalError() {
+        String log = jobManagerLog();
+        int fatal = log.indexOf("Fatal error occurred");
+        if (fatal >= 0) {
+            throw new AssertionError(log.substring(fatal, Math.min(log.length(), fatal + 4000)));
+        }
     }
 
     private boolean hasNoPods() {

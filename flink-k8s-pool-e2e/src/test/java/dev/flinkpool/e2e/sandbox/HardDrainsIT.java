@@ -16,7 +16,9 @@ import org.junit.jupiter.api.Test;
 
 /** Evictions at bad moments, with the default scheduler and two TaskManagers packed on one node. */
 class HardDrainsIT extends OneJobScenario {
-    /** The kubelet gives any process 2 s after the grace period, and kubectl polls once a second. */
+    /**
+     * The kubelet gives any process 2 s after the grace period, and kubectl polls once a second.
+     */
     private static final Duration KUBELET_SLACK = Duration.ofSeconds(5);
 
     @BeforeAll
@@ -41,7 +43,9 @@ class HardDrainsIT extends OneJobScenario {
         assertThat(episode.outage()).isLessThan(Duration.ofSeconds(5));
         assertThat(episode.reports(Reason.UNSCHEDULABLE)).isNotEmpty();
         long lastCheckpoint = job.checkpoints().at("/latest/completed/trigger_timestamp").asLong();
-        assertThat(Instant.ofEpochMilli(lastCheckpoint)).as("at first notice").isAfter(episode.start());
+        assertThat(Instant.ofEpochMilli(lastCheckpoint))
+                .as("at first notice")
+                .isAfter(episode.start());
 
         nodes().makeRoom();
 
@@ -75,7 +79,10 @@ class HardDrainsIT extends OneJobScenario {
         Episode episode =
                 deleteATaskManager(20, () -> job.endFault(CountingTask.STALL_CHECKPOINTS_FILE));
 
-        assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT)).singleElement().asString().contains("too slow");
+        assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT))
+                .singleElement()
+                .asString()
+                .contains("too slow");
     }
 
     @Test
@@ -92,9 +99,22 @@ class HardDrainsIT extends OneJobScenario {
     @Order(6)
     void drainsUnderThePlatformsOwnDisruptionBudget() {
         String node = cluster.nodeOf(aTaskManager());
-        cluster.kubectl("create", "pdb", "platform", "--selector=component=taskmanager", "--max-unavailable=1");
+        cluster.kubectl(
+                "create",
+                "pdb",
+                "platform",
+                "--selector=component=taskmanager",
+                "--max-unavailable=1");
         await("the budget to allow one eviction")
-                .until(() -> cluster.kubectl("get", "pdb", "platform", "-o", "jsonpath={.status.disruptionsAllowed}").equals("1"));
+                .until(
+                        () ->
+                                cluster.kubectl(
+                                                "get",
+                                                "pdb",
+                                                "platform",
+                                                "-o",
+                                                "jsonpath={.status.disruptionsAllowed}")
+                                        .equals("1"));
         Episode episode = episode();
 
         Duration drain = nodes().drain(node);
@@ -118,7 +138,10 @@ class HardDrainsIT extends OneJobScenario {
                         .until(
                                 () ->
                                         cluster.admittedPods().stream()
-                                                .filter(pod -> !first.contains(pod.getMetadata().getUid()))
+                                                .filter(
+                                                        pod ->
+                                                                !first.contains(
+                                                                        pod.getMetadata().getUid()))
                                                 .findFirst()
                                                 .orElseThrow()
                                                 .getSpec()
@@ -127,7 +150,8 @@ class HardDrainsIT extends OneJobScenario {
 
         Duration drain = nodes().drain(node);
 
-        await("replacements to crash too").until(() -> episode.reports(Reason.WORKER_DIED).size() > first.size());
+        await("replacements to crash too")
+                .until(() -> episode.reports(Reason.WORKER_DIED).size() > first.size());
         job.endFault(CountingTask.CRASH_FILE);
         awaitRecovery(2);
         assertThat(drain).isLessThan(PROMPTLY);
@@ -171,11 +195,16 @@ class HardDrainsIT extends OneJobScenario {
         try (PodWatch watch = new PodWatch(cluster)) {
             Instant start = Instant.now();
             cluster.kubectl(
-                    "delete", "pod", before.get(0), "--grace-period=" + graceSeconds, "--force=" + (graceSeconds == 0));
+                    "delete",
+                    "pod",
+                    before.get(0),
+                    "--grace-period=" + graceSeconds,
+                    "--force=" + (graceSeconds == 0));
             Duration held = Duration.between(start, Instant.now());
             onceGone.run();
 
-            await("the old TaskManager to leave").until(() -> !job.taskManagers().contains(before.get(0)));
+            await("the old TaskManager to leave")
+                    .until(() -> !job.taskManagers().contains(before.get(0)));
             awaitRecovery(2);
             assertThat(held).isLessThan(KUBELET_SLACK.plusSeconds(graceSeconds));
             assertThat(watch.everAdmitted()).hasSize(before.size() + 1);

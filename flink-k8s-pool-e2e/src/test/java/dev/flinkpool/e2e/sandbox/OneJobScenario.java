@@ -48,7 +48,10 @@ abstract class OneJobScenario {
 
     static void awaitReport(Episode episode, Reason reason, String text) {
         await("[" + reason + "] " + text)
-                .until(() -> episode.reports(reason).stream().anyMatch(line -> line.contains(text)));
+                .until(
+                        () ->
+                                episode.reports(reason).stream()
+                                        .anyMatch(line -> line.contains(text)));
     }
 
     /** One restart, from a checkpoint taken just before it. */

@@ -59,6 +59,7 @@ public final class Sandbox {
 
     private void removeLeftovers() {
         nodes().reset();
+        client.admissionRegistration().v1().mutatingWebhookConfigurations().delete();
         client.namespaces().withLabel(Submission.NAMESPACE_LABEL).list().getItems().stream()
                 .map(namespace -> new FlinkCluster(this, namespace.getMetadata().getName()))
                 .forEach(FlinkCluster::discard);

@@ -58,8 +58,17 @@ final class VolumeWebhook implements AutoCloseable {
         Path certificate = sandbox.folder().resolve("tls.crt");
         String keys = sandbox.folder().resolve("tls.p12").toString();
         Command.run(
-                "openssl", "pkcs12", "-export", "-in", certificate.toString(),
-                "-inkey", sandbox.folder() + "/tls.key", "-passout", "pass:" + PASSWORD, "-out", keys);
+                "openssl",
+                "pkcs12",
+                "-export",
+                "-in",
+                certificate.toString(),
+                "-inkey",
+                sandbox.folder() + "/tls.key",
+                "-passout",
+                "pass:" + PASSWORD,
+                "-out",
+                keys);
         sandbox.startInside(
                 List.of(
                         System.getProperty("java.home") + "/bin/java",
@@ -69,7 +78,8 @@ final class VolumeWebhook implements AutoCloseable {
                         VolumeWebhook.class.getName(),
                         keys,
                         portFile.toString()));
-        String port = await("the webhook").until(() -> Disk.read(portFile), text -> !text.isEmpty());
+        String port =
+                await("the webhook").until(() -> Disk.read(portFile), text -> !text.isEmpty());
         sandbox.apply(
                 namespace, REGISTRATION.formatted(port, base64(Disk.read(certificate)), namespace));
     }
@@ -100,7 +110,10 @@ final class VolumeWebhook implements AutoCloseable {
     private static void review(HttpExchange exchange) throws IOException {
         try (exchange) {
             String uid =
-                    new ObjectMapper().readTree(exchange.getRequestBody()).at("/request/uid").asText();
+                    new ObjectMapper()
+                            .readTree(exchange.getRequestBody())
+                            .at("/request/uid")
+                            .asText();
             exchange.getResponseHeaders().set("Content-Type", "application/json");
             exchange.sendResponseHeaders(200, 0);
             exchange.getResponseBody().write(ANSWER.formatted(uid, base64(PATCH)).getBytes(UTF_8));

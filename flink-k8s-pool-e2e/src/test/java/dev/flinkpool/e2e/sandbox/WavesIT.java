@@ -26,7 +26,9 @@ class WavesIT extends OneJobScenario {
                         .roles("replicaset", "nodes")
                         .set("parallelism.default", 3)
                         .set("kubernetes.pool.affinity.mode", "spread")
-                        .set("kubernetes.pool.eviction.min-interval", MIN_INTERVAL.toSeconds() + "s"));
+                        .set(
+                                "kubernetes.pool.eviction.min-interval",
+                                MIN_INTERVAL.toSeconds() + "s"));
         job.checkpoint();
         assertThat(cluster.nodesOf(job)).isEqualTo(WORKER_NODES);
     }
@@ -80,7 +82,8 @@ class WavesIT extends OneJobScenario {
     @Test
     @Order(4)
     void drainsTheNodeOfTheJobManagerAndItsTaskManagers() {
-        assertThat(cluster.jobManagerPod().getSpec().getNodeName()).isEqualTo(Nodes.JOB_MANAGER_NODE);
+        assertThat(cluster.jobManagerPod().getSpec().getNodeName())
+                .isEqualTo(Nodes.JOB_MANAGER_NODE);
         assertThat(cluster.nodesOf(job)).contains(Nodes.JOB_MANAGER_NODE);
 
         Duration drain = nodes().drain(Nodes.JOB_MANAGER_NODE);
