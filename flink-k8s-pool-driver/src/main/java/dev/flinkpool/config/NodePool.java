@@ -1,6 +1,7 @@
 package dev.flinkpool.config;
 
 import com.google.auto.value.AutoValue;
+import com.google.auto.value.extension.memoized.Memoized;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -39,6 +40,7 @@ public abstract class NodePool {
     public abstract List<PatchStep> patches();
 
     /** Changes when running pods are out of date, so not with the pool's share or taints. */
+    @Memoized
     public String revision() {
         List<List<String>> steps =
                 patches().stream()

@@ -47,6 +47,11 @@ final class Calls {
         return failures.containsKey(object);
     }
 
+    boolean wasRefused(String object) {
+        Failure failure = failures.get(object);
+        return failure != null && failure.refused;
+    }
+
     /**
      * Starts the call unless it must wait.
      *
@@ -102,6 +107,7 @@ final class Calls {
             return;
         }
         Failure failure = failures.computeIfAbsent(object, key -> new Failure());
+        failure.refused = reply.kind() == Reply.Kind.REFUSED;
         failure.retryAt = clock.instant().plus(failure.pause);
         Duration doubled = failure.pause.multipliedBy(2);
         failure.pause = doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
@@ -121,6 +127,7 @@ final class Calls {
     private static final class Failure {
         Duration pause = FIRST_PAUSE;
         Instant retryAt = Instant.MIN;
+        boolean refused;
         boolean reported;
     }
 }

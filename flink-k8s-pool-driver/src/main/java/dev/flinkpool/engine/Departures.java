@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -64,7 +65,7 @@ final class Departures {
     }
 
     private Map<Worker, Move.Cause> forSettings(List<Worker> granted) {
-        Map<Worker, Move.Cause> wanted = new HashMap<>();
+        Map<Worker, Move.Cause> wanted = new LinkedHashMap<>();
         Map<String, Integer> counts = new HashMap<>();
         for (Worker worker : granted) {
             if (worker.pod().isTerminating()) {
@@ -104,7 +105,7 @@ final class Departures {
         }
         // Once begun, a move outlasts a restart of its job: the checkpoint before it is the proof.
         if (usage.kind() == Usage.Kind.IDLE
-                || (worker.departure != null && !usage.jobs().isEmpty())) {
+                || (worker.departure != null && usage.mayCheckpointAndRestart())) {
             return true;
         }
         Optional<String> risk =

@@ -86,7 +86,7 @@ final class Lifecycle {
         deleted.retainAll(roster.doomed());
         for (String uid : List.copyOf(roster.doomed())) {
             PodView pod = context.view.pod(uid);
-            if (pod == null || deleted.contains(uid) || (pod.isTerminating() && !isHeld(pod))) {
+            if (pod == null || deleted.contains(uid) || goesByItself(pod)) {
                 continue;
             }
             context.calls.start(
@@ -97,9 +97,13 @@ final class Lifecycle {
         }
     }
 
-    /** Whether a terminating pod has a process that its hook may still be holding. */
-    private static boolean isHeld(PodView pod) {
-        return pod.phase() == PodView.Phase.RUNNING || pod.phase() == PodView.Phase.SCHEDULED;
+    private static boolean goesByItself(PodView pod) {
+        if (pod.isTerminating()) {
+            // Otherwise it has a process that its hook may still be holding.
+            return pod.phase() != PodView.Phase.RUNNING && pod.phase() != PodView.Phase.SCHEDULED;
+        }
+        // A StatefulSet deletes an ended pod by name. If we were first, it could hit the successor.
+        return pod.ended() && pod.ordinal() >= 0 && !pod.controllerUid().isEmpty();
     }
 
     private void lose(Worker worker, PodView pod) {
@@ -143,8 +147,11 @@ final class Lifecycle {
 
     private void doomStrays() {
         for (PodView pod : context.view.pods()) {
-            boolean ownerless = !pod.isParked() && roster.withPod(pod.uid()) == null;
-            if (ownerless && roster.doomed().add(pod.uid()) && !pod.isTerminating()) {
+            boolean spareReplica = pod.isParked() && !pod.controllerUid().isEmpty();
+            if (spareReplica || roster.withPod(pod.uid()) != null) {
+                continue;
+            }
+            if (roster.doomed().add(pod.uid()) && !pod.isTerminating() && !pod.isParked()) {
                 String text = "Deleting pod " + pod.name() + ": this JobManager did not admit it.";
                 context.observer.notice(Notice.of(Reason.STRAY_POD, text).about(pod));
             }

@@ -39,9 +39,9 @@ final class Marking {
         jobs.forEach(job -> lastMoveByJob.put(job, now));
     }
 
-    /** Whether the pod's stamp is on, or cannot be put on and is not worth waiting for. */
+    /** Whether the pod's stamp is on, or is refused and so not worth waiting for. */
     boolean isSettled(Worker worker) {
-        return worker.stamped || context.calls.hasFailed(markCall(worker.pod()));
+        return worker.stamped || context.calls.wasRefused(markCall(worker.pod()));
     }
 
     void admit() {
@@ -72,7 +72,11 @@ final class Marking {
             // No autoscaler looks at a pod that is going anyway.
             Optional<Protection> protection =
                     pod.isTerminating() ? worker.protection : protectionOf(worker);
-            boolean unsure = !worker.stamped || context.calls.hasFailed(markCall(pod));
+            // Any new version may come from a late write of ours, so the port looks again.
+            boolean unsure =
+                    !worker.stamped
+                            || context.calls.hasFailed(markCall(pod))
+                            || (worker.granted && pod.version() != worker.markedVersion);
             if (unsure || !protection.equals(worker.protection)) {
                 context.calls.start(
                         markCall(pod),
@@ -88,6 +92,7 @@ final class Marking {
         if (reply.value().isPresent() && context.roster.withPod(pod.uid()) == worker) {
             worker.stamped = true;
             worker.protection = protection;
+            worker.markedVersion = pod.version();
         }
     }
 

@@ -42,6 +42,9 @@ final class Worker {
 
     Optional<Protection> protection = Optional.empty();
 
+    /** The version of its pod that was last compared with {@link #protection}. */
+    long markedVersion;
+
     /** When its process first tried to register. */
     @Nullable Instant warmSince;
 

@@ -73,6 +73,7 @@ public final class PodViews {
                 .ordinal(ordinal.matches("\\d{1,9}") ? Integer.parseInt(ordinal) : -1)
                 .version(Metadata.version(pod))
                 .phase(death.isPresent() ? PodView.Phase.DEAD : livePhase())
+                .ended(hasEnded())
                 .node(pod.getSpec().getNodeName())
                 .deletionDue(due == null ? null : Instant.parse(due))
                 .deletionGrace(
@@ -84,6 +85,10 @@ public final class PodViews {
                 .leader(Claim.epochOf(Metadata.annotation(pod, Marks.LEADER_ANNOTATION)))
                 .moves(MovesAnnotation.parse(Metadata.annotation(pod, Marks.MOVED_ANNOTATION)))
                 .build();
+    }
+
+    private boolean hasEnded() {
+        return "Failed".equals(status.getPhase()) || "Succeeded".equals(status.getPhase());
     }
 
     private PodView.Phase livePhase() {
@@ -102,7 +107,7 @@ public final class PodViews {
     private Optional<String> death() {
         Optional<String> ofContainer =
                 main().flatMap(PodViews::endOf).or(this::failedInitContainer);
-        if (!"Failed".equals(status.getPhase()) && !"Succeeded".equals(status.getPhase())) {
+        if (!hasEnded()) {
             return ofContainer;
         }
         String ofPod =

@@ -37,6 +37,9 @@ public abstract class PodView {
 
     public abstract Phase phase();
 
+    /** Whether the whole pod has ended, so that the kubelet restarts nothing in it. */
+    public abstract boolean ended();
+
     public abstract @Nullable String node();
 
     /** When its grace period ends, once it has been deleted. */
@@ -71,6 +74,7 @@ public abstract class PodView {
                 .controllerUid("")
                 .ordinal(-1)
                 .bornAfter(0)
+                .ended(false)
                 .deletionGrace(Duration.ZERO)
                 .tiedToCache(false)
                 .leader(0)
@@ -94,6 +98,8 @@ public abstract class PodView {
         public abstract Builder bornAfter(long value);
 
         public abstract Builder phase(Phase value);
+
+        public abstract Builder ended(boolean value);
 
         public abstract Builder node(@Nullable String value);
 

@@ -35,6 +35,13 @@ public abstract class Usage {
         return kind() == Kind.IDLE || kind() == Kind.STARTING;
     }
 
+    /** Whether it has jobs, and a checkpoint of each is all that it takes to move it safely. */
+    public final boolean mayCheckpointAndRestart() {
+        return !jobs().isEmpty()
+                && jobs().values().stream()
+                        .allMatch(job -> job == JobState.MOVABLE || job == JobState.RESTORING);
+    }
+
     /** Why moving the worker now would lose real work, if it would. */
     public final Optional<String> risk() {
         if (kind() == Kind.SHUFFLE_DATA || kind() == Kind.UNSURE) {
