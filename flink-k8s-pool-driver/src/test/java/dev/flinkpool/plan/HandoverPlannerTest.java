@@ -1,0 +1,199 @@
+package dev.flinkpool.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Times are seconds after the first notice. */
+class HandoverPlannerTest {
+    private static final Integer COLD = null;
+
+    private final Map<String, CheckpointLog> logs = new HashMap<>();
+
+    @Test
+    void checkpointsAtFirstNoticeAndThenWaitsForTheStandby() {
+        Move move = evicted("w", 300, COLD, "a");
+        assertThat(step(0, move).checkpoint()).containsExactly("a");
+
+        logs.put("a", CheckpointLog.EMPTY.started());
+        assertThat(step(1, move).checkpoint()).isEmpty();
+
+        completed("a", 0, 2);
+        assertWaits(step(100, move));
+    }
+
+    @Test
+    void cutsOverAfterACheckpointThatBeganOnceTheStandbyWasWarm() {
+        Move move = evicted("w", 300, 10, "a");
+        completed("a", 9, 11);
+        assertThat(step(11, move).checkpoint()).containsExactly("a");
+
+        completed("a", 11, 13);
+        assertEnds(step(13, move), Reason.HANDOVER_COMPLETED, move);
+    }
+
+    @Test
+    void waitsForTheCheckpointOfEveryJobOnTheWorker() {
+        completed("a", 10, 11);
+
+        HandoverStep step = step(11, evicted("w", 300, 10, "a", "b"));
+
+        assertThat(step.checkpoint()).containsExactly("b");
+        assertThat(step.cutOver()).isEmpty();
+    }
+
+    @Test
+    void keepsTwiceTheFirstCheckpointsTimeForTheLast() {
+        Move move = evicted("w", 300, COLD, "a");
+        completed("a", 0, 20);
+        assertWaits(step(259, move));
+        assertThat(step(260, move).checkpoint()).containsExactly("a");
+
+        completed("a", 260, 280);
+        assertEnds(step(280, move), Reason.HANDOVER_NO_STANDBY, move);
+    }
+
+    @Test
+    void startsNoSecondCheckpointThatCannotFinish() {
+        Move move = evicted("w", 300, 10, "a");
+        completed("a", 0, 180);
+
+        HandoverStep step = step(180, move);
+
+        assertEnds(step, Reason.HANDOVER_COMPLETED, move);
+        assertThat(step.detail()).contains("first checkpoint only");
+    }
+
+    @Test
+    void theEarliestDeadlineEndsTheWaitOfAllEvictedWorkers() {
+        Move soon = evicted("soon", 30, 5, "a");
+        Move later = evicted("later", 300, 5, "a");
+        logs.put("a", CheckpointLog.EMPTY.started());
+        assertWaits(step(29, soon, later));
+
+        HandoverStep step = step(30, soon, later);
+
+        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, soon, later);
+        assertThat(step.detail()).contains("too slow");
+    }
+
+    @Test
+    void aDeadlineThatHasPassedAlreadyEndsItAtOnce() {
+        Move move = evicted("w", -2, COLD, "a");
+
+        assertEnds(step(0, move), Reason.HANDOVER_NO_STANDBY, move);
+    }
+
+    @Test
+    void pausesAfterAFailureAndGivesUpAfterThree() {
+        Move move = evicted("w", 300, 10, "a");
+        failed("a", 11);
+        assertWaits(step(11, move));
+        assertThat(step(12, move).checkpoint()).containsExactly("a");
+
+        failed("a", 13);
+        failed("a", 15);
+        HandoverStep step = step(15, move);
+
+        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, move);
+        assertThat(step.detail()).contains("disk full");
+    }
+
+    @Test
+    void failuresBeforeTheStandbyWasWarmDoNotUseUpTheLastCheckpoint() {
+        List.of(1, 3, 5).forEach(at -> failed("a", at));
+
+        assertWaits(step(8, evicted("w", 300, COLD, "a")));
+        assertThat(step(10, evicted("w", 300, 10, "a")).checkpoint()).containsExactly("a");
+    }
+
+    @Test
+    void workersMoveTogetherOnlyIfAChainOfJobsLinksThem() {
+        Move first = evicted("first", 300, COLD, "a");
+        Move apart = evicted("apart", 300, COLD, "z");
+        Move last = evicted("last", 300, COLD, "b");
+        Move link = evicted("link", 300, COLD, "a", "b");
+
+        assertThat(HandoverPlanner.plan(List.of(first, apart, last, link), logs, at(0)))
+                .extracting(HandoverStep::group)
+                .containsExactly(List.of(first, link, last), List.of(apart));
+    }
+
+    @Test
+    void anEvictedWorkerWaitsAMinuteForItsWaveAndTakesTheWarmPart() {
+        Move evicted = evicted("evicted", 300, 10, "a");
+        Move warm = voluntary("warm", Move.Cause.WAVE, 12);
+        Move cold = voluntary("cold", Move.Cause.WAVE, COLD);
+        completed("a", 0, 1);
+        assertWaits(step(69, evicted, warm, cold));
+
+        completed("a", 70, 71);
+        assertEnds(step(71, evicted, warm, cold), Reason.HANDOVER_COMPLETED, evicted, warm);
+    }
+
+    @Test
+    void aWaveStaysBehindIfThereIsNoFreshCheckpoint() {
+        Move evicted = evicted("evicted", 30, 10, "a");
+        logs.put("a", CheckpointLog.EMPTY.started());
+
+        HandoverStep step = step(30, evicted, voluntary("wave", Move.Cause.WAVE, 10));
+
+        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, evicted);
+    }
+
+    @Test
+    void aVoluntaryMoveNeverGoesWithoutStandbyAndCheckpoint() {
+        assertWaits(step(100_000, voluntary("w", Move.Cause.OUTDATED, COLD)));
+
+        Move warm = voluntary("w", Move.Cause.OUTDATED, 10);
+        List.of(20, 40, 60).forEach(at -> failed("a", at));
+        assertWaits(step(74, warm));
+        assertThat(step(75, warm).checkpoint()).containsExactly("a");
+
+        completed("a", 75, 76);
+        assertEnds(step(76, warm), Reason.HANDOVER_COMPLETED, warm);
+    }
+
+    private HandoverStep step(int now, Move... moves) {
+        List<HandoverStep> steps = HandoverPlanner.plan(List.of(moves), logs, at(now));
+        assertThat(steps).hasSize(1);
+        return steps.get(0);
+    }
+
+    private void completed(String job, int from, int to) {
+        logs.put(job, CheckpointLog.completed(at(from), at(to)));
+    }
+
+    private void failed(String job, int now) {
+        logs.put(job, logs.getOrDefault(job, CheckpointLog.EMPTY).failed(at(now), "disk full"));
+    }
+
+    private static void assertWaits(HandoverStep step) {
+        assertThat(step.reason()).isEqualTo(Reason.HANDOVER_WAITING);
+        assertThat(step.checkpoint()).isEmpty();
+        assertThat(step.cutOver()).isEmpty();
+    }
+
+    private static void assertEnds(HandoverStep step, Reason reason, Move... going) {
+        assertThat(step.reason()).isEqualTo(reason);
+        assertThat(step.cutOver()).containsExactly(going);
+    }
+
+    private static Move evicted(String worker, int deadline, Integer warm, String... jobs) {
+        Map<String, JobState> states = new HashMap<>();
+        List.of(jobs).forEach(job -> states.put(job, JobState.MOVABLE));
+        return Move.of(worker, Move.Cause.EVICTED, states, at(0), at(deadline), at(warm));
+    }
+
+    private static Move voluntary(String worker, Move.Cause cause, Integer warm) {
+        return Move.of(worker, cause, Map.of("a", JobState.MOVABLE), at(0), null, at(warm));
+    }
+
+    private static Instant at(Integer seconds) {
+        return seconds == null ? null : Instant.EPOCH.plusSeconds(seconds);
+    }
+}

@@ -1,0 +1,377 @@
+package dev.flinkpool.simulation;
+
+import dev.flinkpool.engine.FlinkPort;
+import dev.flinkpool.engine.Grant;
+import dev.flinkpool.model.Pod;
+import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Usage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Flink's side of one JobManager: it asks for workers, fills their slots and releases idle ones. It
+ * checks what the engine tells it. It notices by itself only the workers of a node without power,
+ * so that no other unreported death is covered up.
+ */
+final class ModelFlink implements FlinkPort {
+    static final long HEARTBEAT_TIMEOUT = 10_000;
+    static final long RESTART_TIME = 1000;
+    static final long FIRST_CHECKPOINT = 3000;
+
+    /** A worker in Flink's books. */
+    static final class Worker {
+        final PodView pod;
+        final String spec;
+        final List<Job> slots = new ArrayList<>();
+        boolean registered;
+        boolean holdsShuffleData;
+        long idleSince;
+
+        Worker(PodView pod, String spec) {
+            this.pod = pod;
+            this.spec = spec;
+        }
+    }
+
+    record Termination(long at, String pod, String diagnostics) {}
+
+    /** By pod name, as in Flink. */
+    final Map<String, Worker> workers = new LinkedHashMap<>();
+
+    final Map<CompletableFuture<Grant>, String> requests = new LinkedHashMap<>();
+    final List<Termination> terminations = new ArrayList<>();
+
+    /** Processes whose registration has had no answer yet. */
+    final List<Pod> registering = new ArrayList<>();
+
+    private final World world;
+    private final Timeline time;
+    private final JobManager host;
+    private final Set<String> everGranted = new HashSet<>();
+    private final Set<Job> checkpointed = new HashSet<>();
+    private final Set<Job> deploying = new HashSet<>();
+    private boolean allocationDue;
+
+    ModelFlink(World world, JobManager host) {
+        this.world = world;
+        this.time = world.time;
+        this.host = host;
+    }
+
+    void recover(List<PodView> adopted) {
+        for (PodView pod : adopted) {
+            accept(pod, pod.workload().split("-")[1]);
+        }
+        for (Pod pod : world.nodes.bootedPods()) {
+            host.after(time.between(0, 300), () -> register(pod));
+        }
+        allocateSoon();
+    }
+
+    void register(Pod pod) {
+        if (isLeader() && world.nodes.isBooted(pod.uid)) {
+            host.engine.booted(pod.uid);
+            registering.add(pod);
+            answerRegistrations();
+        }
+    }
+
+    void answerRegistrations() {
+        for (int i = registering.size() - 1; i >= 0; i--) {
+            Pod pod = registering.get(i);
+            if (!host.engine.holdsRegistration(pod.uid) || !world.nodes.isBooted(pod.uid)) {
+                registering.remove(i);
+                Worker worker = workerIn(pod);
+                if (worker == null) {
+                    refuse(pod);
+                } else if (world.nodes.isBooted(pod.uid) && !worker.registered) {
+                    worker.registered = true;
+                    becameIdle(worker);
+                    allocateSoon();
+                }
+            }
+        }
+    }
+
+    /** Its jobs fail at once, through their broken connections. */
+    void processEnded(Pod pod) {
+        Worker worker = workerIn(pod);
+        if (worker != null) {
+            worker.slots.forEach(job -> job.fail(time.now()));
+        }
+    }
+
+    /** Gives up on workers whose heartbeats or registration did not come. */
+    void timeOut(List<Pod> pods) {
+        for (Pod pod : pods) {
+            Worker worker = workerIn(pod);
+            if (worker != null) {
+                release(worker);
+            }
+        }
+    }
+
+    Worker workerIn(Pod pod) {
+        Worker worker = workers.get(pod.name);
+        return worker != null && worker.pod.uid().equals(pod.uid) ? worker : null;
+    }
+
+    /** The jobs have changed. */
+    void allocateSoon() {
+        if (!allocationDue) {
+            allocationDue = true;
+            host.after(
+                    time.between(0, 50),
+                    () -> {
+                        allocationDue = false;
+                        allocate();
+                    });
+        }
+    }
+
+    @Override
+    public Usage usage(String podName) {
+        Worker worker = workers.get(podName);
+        if (worker == null || !worker.registered) {
+            return Usage.slotless(Usage.Kind.STARTING);
+        }
+        if (!worker.slots.isEmpty()) {
+            Map<String, JobState> jobs = new HashMap<>();
+            worker.slots.forEach(job -> jobs.put(job.id, job.state()));
+            return Usage.busy(jobs);
+        }
+        if (worker.holdsShuffleData) {
+            return Usage.slotless(Usage.Kind.SHUFFLE_DATA);
+        }
+        return Usage.slotless(
+                time.now() < worker.idleSince + 20 ? Usage.Kind.UNSURE : Usage.Kind.IDLE);
+    }
+
+    @Override
+    public Set<String> blockedNodes() {
+        return world.blockedNodes;
+    }
+
+    @Override
+    public CompletableFuture<?> checkpoint(String jobId) {
+        CompletableFuture<Void> result = new CompletableFuture<>();
+        Job job = world.jobs.get(jobId);
+        if (job == null || !job.running || !job.nature.takesCheckpoints() || !isLeader()) {
+            return CompletableFuture.failedFuture(new IllegalStateException("not running"));
+        }
+        long began = time.now();
+        job.checkpointsAsked.add(began);
+        host.after(
+                job.checkpointTime,
+                () -> {
+                    if (job.running && job.runningSince <= began && !job.checkpointsFail) {
+                        job.savedUpTo = Math.max(job.savedUpTo, began);
+                        checkpointed.add(job);
+                        result.complete(null);
+                    } else {
+                        result.completeExceptionally(new IllegalStateException("declined"));
+                    }
+                });
+        return result;
+    }
+
+    @Override
+    public void terminated(PodView pod, String diagnostics, boolean replace) {
+        time.log(() -> host.name + " reports: " + diagnostics);
+        Worker worker = workers.get(pod.name());
+        boolean known = worker != null && worker.pod.uid().equals(pod.uid());
+        time.check(known, () -> "Reported twice, or never granted: " + pod.name());
+        if (known) {
+            checkHandover(worker);
+            terminations.add(new Termination(time.now(), pod.name(), diagnostics));
+            forget(worker);
+            // As in Flink, the requests that follow come from within the report.
+            allocate();
+        }
+    }
+
+    /** A busy worker that nobody else has ended may go only if that costs its jobs no work. */
+    private void checkHandover(Worker worker) {
+        Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
+        if (!isLeader() || pod == null || pod.isTerminating() || !world.nodes.isBooted(pod.uid)) {
+            return;
+        }
+        for (Job job : worker.slots) {
+            time.check(
+                    job.nature == JobState.MOVABLE && checkpointed.contains(job),
+                    () -> "A busy worker was dismissed with no handover: " + pod + " of " + job);
+        }
+    }
+
+    private void allocate() {
+        if (!isLeader()) {
+            return;
+        }
+        Map<String, Integer> missingSlots = new HashMap<>();
+        workers.values().forEach(this::freeSurplusSlots);
+        for (Job job : world.jobs.values()) {
+            int missing = fillSlots(job);
+            missingSlots.merge(job.spec, missing, Integer::sum);
+            if (missing == 0 && !job.running && deploying.add(job)) {
+                host.after(RESTART_TIME, () -> deploy(job));
+            }
+        }
+        for (String spec : World.SPECS) {
+            int slots = world.slotsPerWorker;
+            declare(spec, (missingSlots.getOrDefault(spec, 0) + slots - 1) / slots);
+        }
+    }
+
+    private void freeSurplusSlots(Worker worker) {
+        for (int i = worker.slots.size() - 1; i >= 0; i--) {
+            Job job = worker.slots.get(i);
+            if (world.jobs.get(job.id) != job
+                    || (slotsOf(job) > job.parallelism && time.chance(0.5))) {
+                worker.slots.remove(i);
+                becameIdle(worker);
+            }
+        }
+    }
+
+    /** Returns how many slots the job still lacks. */
+    private int fillSlots(Job job) {
+        int missing = job.parallelism - slotsOf(job);
+        if (missing < 0) {
+            allocateSoon();
+        }
+        for (Worker worker : workers.values()) {
+            while (missing > 0
+                    && worker.registered
+                    && worker.spec.equals(job.spec)
+                    && worker.slots.size() < world.slotsPerWorker) {
+                worker.slots.add(job);
+                missing--;
+                time.log(() -> host.name + ": " + job.id + " takes a slot on " + worker.pod.name());
+            }
+        }
+        return Math.max(0, missing);
+    }
+
+    int slotsOf(Job job) {
+        int slots = 0;
+        for (Worker worker : workers.values()) {
+            for (Job holder : worker.slots) {
+                slots += holder == job ? 1 : 0;
+            }
+        }
+        return slots;
+    }
+
+    private void deploy(Job job) {
+        deploying.remove(job);
+        boolean alive =
+                workers.values().stream()
+                        .allMatch(w -> !w.slots.contains(job) || world.nodes.isBooted(w.pod.uid()));
+        if (isLeader() && alive && slotsOf(job) >= job.parallelism) {
+            job.running = true;
+            job.runningSince = time.now();
+            host.after(FIRST_CHECKPOINT, () -> job.hasCheckpoint |= job.running);
+        }
+    }
+
+    /** Has this many workers on their way: it gives up open requests first, as Flink does. */
+    private void declare(String spec, int wanted) {
+        List<Runnable> waysOut = new ArrayList<>();
+        requests.forEach(
+                (request, asked) -> {
+                    if (asked.equals(spec)) {
+                        waysOut.add(() -> request.cancel(true));
+                    }
+                });
+        for (Worker worker : workers.values()) {
+            if (!worker.registered && worker.spec.equals(spec)) {
+                waysOut.add(() -> release(worker));
+            }
+        }
+        waysOut.subList(0, Math.max(0, waysOut.size() - wanted)).forEach(Runnable::run);
+        for (int coming = waysOut.size(); coming < wanted; coming++) {
+            request(spec);
+        }
+    }
+
+    private void request(String spec) {
+        time.log(() -> host.name + " requests a worker of spec " + spec);
+        CompletableFuture<Grant> request = host.engine.request(spec);
+        requests.put(request, spec);
+        request.whenComplete(
+                (grant, failure) -> {
+                    requests.remove(request);
+                    time.check(
+                            failure == null || request.isCancelled(),
+                            () -> "A request failed: " + failure);
+                    if (grant != null) {
+                        accept(grant.pod(), spec);
+                    }
+                });
+    }
+
+    private void accept(PodView pod, String spec) {
+        time.log(() -> host.name + " gets " + pod.name() + " (" + pod.uid() + ")");
+        time.check(
+                everGranted.add(pod.uid()) && !workers.containsKey(pod.name()),
+                () -> "Granted twice: " + pod.name());
+        time.check(pod.workload().contains("-" + spec + "-"), () -> "Wrong spec: " + pod.name());
+        workers.put(pod.name(), new Worker(pod, spec));
+    }
+
+    private void becameIdle(Worker worker) {
+        long since = time.now();
+        worker.idleSince = since;
+        host.after(
+                world.idleTimeout,
+                () -> {
+                    if (worker.idleSince == since
+                            && worker.slots.isEmpty()
+                            && !worker.holdsShuffleData
+                            && workers.get(worker.pod.name()) == worker) {
+                        release(worker);
+                    }
+                });
+    }
+
+    private void release(Worker worker) {
+        time.log(() -> host.name + " releases " + worker.pod.name());
+        forget(worker);
+        host.engine.release(worker.pod.uid());
+        allocateSoon();
+    }
+
+    private void forget(Worker worker) {
+        workers.remove(worker.pod.name());
+        Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
+        if (isLeader()) {
+            worker.slots.forEach(job -> job.fail(time.now()));
+        }
+        if (pod != null && worker.registered) {
+            refuse(pod);
+        }
+    }
+
+    /** A TaskManager that the leader does not know exits. */
+    private void refuse(Pod pod) {
+        host.after(
+                time.between(50, 500),
+                () -> {
+                    if (isLeader()) {
+                        world.nodes.exit(pod, 1);
+                    }
+                });
+    }
+
+    private boolean isLeader() {
+        return world.leader == host;
+    }
+}

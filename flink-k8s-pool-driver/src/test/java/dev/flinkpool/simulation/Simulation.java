@@ -1,0 +1,101 @@
+package dev.flinkpool.simulation;
+
+import dev.flinkpool.model.Timeline;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** One run, decided by its seed: chaos, then rest, then the end of all jobs. */
+final class Simulation {
+    private static final List<String> KINDS =
+            List.of("replicaset", "statefulset", "replicaset", "statefulset", "deployment");
+    private static final int STEPS = 40;
+
+    /** A refused controller backs off for up to 1,000 s. */
+    private static final long PATIENCE = 1_500_000;
+
+    /** Longer than any of the driver's retry intervals. */
+    private static final long QUIET_TIME = 11_000;
+
+    private static final long EMPTY_WORKLOAD_LIFETIME = 600_000;
+
+    final World world;
+    private final Timeline time;
+    private final String options;
+
+    Simulation(long seed, Rules rules) {
+        time = new Timeline(seed);
+        options =
+                String.join(
+                        "; ",
+                        "workload=" + KINDS.get((int) (seed % KINDS.size())),
+                        "reserve=" + time.pick(List.of(0, 0, 2)),
+                        "eviction.policy=" + time.pick(List.of("auto", "allow", "allow", "none")),
+                        "handover.enabled=" + time.chance(0.9),
+                        "handover.timeout=20 s; spill-over-timeout=10 s; eviction.min-interval=15 s",
+                        Chaos.POOLS.get(0));
+        world = new World(time, World.settings(options), rules);
+    }
+
+    /** Returns the first violation, if there is one. */
+    Optional<Throwable> run() {
+        try {
+            play();
+            return Optional.empty();
+        } catch (AssertionError | RuntimeException violation) {
+            return Optional.of(violation);
+        }
+    }
+
+    private void play() {
+        time.log(() -> options);
+        for (int i = 1; i <= 3; i++) {
+            world.nodes.add("a" + i, "a", i * i * i + 1);
+            world.nodes.add("b" + i, "b", i * i * i + 1);
+        }
+        world.slotsPerWorker = time.chance(0.25) ? 2 : 1;
+        world.idleTimeout = time.pick(List.of(60L, 60L, 1000L));
+        world.startJobManager();
+
+        Chaos chaos = new Chaos(world);
+        int pace = time.pick(List.of(600, 2000, 4000));
+        for (int step = 0; step < STEPS; step++) {
+            chaos.step();
+            time.runFor(time.between(0, pace));
+        }
+        chaos.stop();
+        awaitRest();
+
+        new ArrayList<>(world.jobs.values()).forEach(world::cancel);
+        awaitRest();
+        if (time.chance(0.02)) {
+            time.runFor(EMPTY_WORKLOAD_LIFETIME);
+            if (world.settings.reserve() == 0 && !world.api.workloads.all().isEmpty()) {
+                throw new AssertionError("Empty workloads stay: " + world.api.workloads.all());
+            }
+        }
+    }
+
+    /** At rest nothing is left over, and the driver writes nothing. */
+    private void awaitRest() {
+        long deadline = time.now() + PATIENCE;
+        while (true) {
+            time.runFor(2000);
+            Optional<String> unrest = Leftovers.in(world).or(this::staysQuiet);
+            if (unrest.isEmpty()) {
+                return;
+            }
+            if (time.now() > deadline) {
+                throw new AssertionError("The cluster does not come to rest: " + unrest.get());
+            }
+        }
+    }
+
+    private Optional<String> staysQuiet() {
+        int writes = world.leader.network.writes();
+        time.runFor(QUIET_TIME);
+        return world.leader.network.writes() == writes
+                ? Leftovers.in(world)
+                : Optional.of("the driver keeps writing");
+    }
+}
