@@ -19,6 +19,7 @@
 
   <modules>
     <module>flink-k8s-pool-driver</module>
+    <module>flink-k8s-pool-compat</module>
     <module>flink-dist-overlay</module>
     <module>flink-k8s-pool-e2e</module>
   </modules>

@@ -18,7 +18,7 @@ public abstract class LabelRule {
 
     public abstract List<String> values();
 
-    static LabelRule of(String key, String operator, List<String> values) {
+    public static LabelRule of(String key, String operator, List<String> values) {
         boolean fits;
         switch (operator) {
             case "In":

@@ -13,6 +13,7 @@ import dev.flinkpool.kube.KubeCluster;
 import dev.flinkpool.kube.Rights;
 import dev.flinkpool.kube.ServerVersion;
 import dev.flinkpool.kube.Templates;
+import dev.flinkpool.observe.KubernetesEvents;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.WorkloadFactory;
@@ -96,6 +97,9 @@ final class KubernetesBackend implements Backend {
                                 settings,
                                 ownerUid(kube))
                         .decoratingFirst(cache::decorate);
+        if (new Rights(kube).has(KubernetesEvents.RIGHT)) {
+            observers.add(new KubernetesEvents(kube, factory.owner()));
+        }
         Templates templates =
                 new Templates((pool, spec) -> factory.build(pool, processSpec(spec), spec));
         // A bad template or patch must stop the start, and not the first request.

@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.observe.PoolMetrics;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Usage;
 import java.time.Clock;
@@ -84,10 +85,15 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         driver.superviseWith(new Books());
     }
 
-    /** Builds the subclass that fits the running Flink. */
-    public static PoolResourceManager create(ResourceManagerParts parts)
+    /**
+     * Builds the subclass that fits the running Flink. It returns Flink's type, so that verifying
+     * the caller does not load this class while the driver is off.
+     */
+    public static ResourceManager<?> create(ResourceManagerParts parts)
             throws ReflectiveOperationException {
-        return create(parts, PoolDriver.create(parts.configuration(), parts.webInterfaceUrl()));
+        PoolDriver driver = PoolDriver.create(parts.configuration(), parts.webInterfaceUrl());
+        driver.observers().add(new PoolMetrics(parts.metricGroup()));
+        return create(parts, driver);
     }
 
     static PoolResourceManager create(ResourceManagerParts parts, PoolDriver driver)

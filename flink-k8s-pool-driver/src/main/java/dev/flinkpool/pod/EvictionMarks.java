@@ -16,10 +16,10 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Volume
  * the driver's only while it has the value that the pod records for it; any other is never touched.
  */
 public final class EvictionMarks {
-    static final String SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-    static final String SAFE_VOLUMES =
+    public static final String SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+    public static final String SAFE_VOLUMES =
             "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
-    static final String DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
+    public static final String DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 
     private EvictionMarks() {}
 
@@ -77,7 +77,8 @@ public final class EvictionMarks {
         }
     }
 
-    private static Optional<String> localVolumes(Pod pod) {
+    /** The names of the volumes that Cluster Autoscaler takes for local storage, by commas. */
+    public static Optional<String> localVolumes(Pod pod) {
         return ModelJson.orEmpty(pod.getSpec().getVolumes()).stream()
                 .filter(
                         volume ->

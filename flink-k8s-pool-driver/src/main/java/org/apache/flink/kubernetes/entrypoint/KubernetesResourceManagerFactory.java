@@ -1,7 +1,9 @@
 package org.apache.flink.kubernetes.entrypoint;
 
+import dev.flinkpool.compat.LinkCheck;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.flink.GoingBack;
 import dev.flinkpool.flink.PoolResourceManager;
 import dev.flinkpool.flink.ResourceManagerParts;
 import java.util.Locale;
@@ -63,9 +65,8 @@ public class KubernetesResourceManagerFactory
             ResourceManagerRuntimeServices runtimeServices,
             Executor ioExecutor)
             throws Exception {
-        PoolSettings.warningsOf(configuration).forEach(log::warn);
-        WorkloadKind workload = PoolSettings.workloadOf(configuration);
-        if (workload == WorkloadKind.NONE) {
+        if (isOff(configuration)) {
+            warnOfMisspeltKeys(configuration);
             log.info(
                     "flink-k8s-pool is off: Flink's own driver creates the TaskManager pods. Set kubernetes.pool.workload to turn it on.");
             return super.createResourceManager(
@@ -82,6 +83,9 @@ public class KubernetesResourceManagerFactory
                     runtimeServices,
                     ioExecutor);
         }
+        LinkCheck.require();
+        PoolSettings.warningsOf(configuration).forEach(log::warn);
+        WorkloadKind workload = PoolSettings.workloadOf(configuration);
         log.info(
                 "flink-k8s-pool is on: TaskManagers run under a {}.",
                 workload.name().toLowerCase(Locale.ROOT));
@@ -104,6 +108,23 @@ public class KubernetesResourceManagerFactory
         return (ResourceManager<KubernetesWorkerNode>) pooled;
     }
 
+    /** Uses none of the jar's classes, which may not fit this Flink. */
+    private static boolean isOff(Configuration configuration) {
+        String workload = configuration.toMap().get(PoolSettings.KEY_PREFIX + "workload");
+        return workload == null || workload.trim().equalsIgnoreCase("none");
+    }
+
+    private void warnOfMisspeltKeys(Configuration configuration) {
+        try {
+            if (configuration.keySet().stream()
+                    .anyMatch(key -> key.startsWith(PoolSettings.KEY_PREFIX))) {
+                PoolSettings.warningsOf(configuration).forEach(log::warn);
+            }
+        } catch (LinkageError e) {
+            log.warn("flink-k8s-pool does not work with this Flink, and cannot check its keys.", e);
+        }
+    }
+
     @Override
     protected ResourceManagerDriver<KubernetesWorkerNode> createResourceManagerDriver(
             Configuration configuration, @Nullable String webInterfaceUrl, String rpcAddress) {
@@ -113,7 +134,7 @@ public class KubernetesResourceManagerFactory
                         .fromConfiguration(configuration, "resourcemanager");
         return new KubernetesResourceManagerDriver(
                 configuration,
-                client,
+                GoingBack.guard(client, configuration),
                 new KubernetesResourceManagerDriverConfiguration(clusterId, webInterfaceUrl));
     }
 

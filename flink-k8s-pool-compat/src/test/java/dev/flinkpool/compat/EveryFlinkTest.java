@@ -1,0 +1,50 @@
+package dev.flinkpool.compat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.reflect.Method;
+import org.junit.jupiter.api.Test;
+
+/** Maven runs this once for each supported Flink, with only that one on the class path. */
+class EveryFlinkTest {
+    @Test
+    void theClassPathHasTheIntendedFlink() throws ReflectiveOperationException {
+        Object version =
+                Class.forName("org.apache.flink.runtime.util.EnvironmentInformation")
+                        .getMethod("getVersion")
+                        .invoke(null);
+
+        assertThat(version).isEqualTo(System.getProperty("expected.flink"));
+    }
+
+    @Test
+    void everyClassAndMemberThatTheJarUsesResolves() {
+        assertThat(LinkCheck.ownClasses().keySet())
+                .contains("org/apache/flink/kubernetes/entrypoint/KubernetesResourceManagerFactory")
+                .filteredOn(name -> name.matches(".*/Flink[12]ResourceManager"))
+                .hasSize(1);
+        assertThat(LinkCheck.faults(name -> true)).isEmpty();
+    }
+
+    @Test
+    void theJvmVerifiesAndInitialisesEveryClass() {
+        assertThat(LinkCheck.ownClasses().keySet())
+                .allSatisfy(
+                        name ->
+                                assertThat(
+                                                Class.forName(name.replace('/', '.'))
+                                                        .getDeclaredMethods())
+                                        .isNotNull());
+    }
+
+    @Test
+    void theSettersThatAreCalledByNameExist() throws ClassNotFoundException {
+        Class<?> config =
+                Class.forName(
+                        "org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Config");
+
+        assertThat(config.getMethods())
+                .extracting(Method::getName)
+                .contains("setRequestRetryBackoffLimit", "setWatchReconnectLimit");
+    }
+}

@@ -1,0 +1,106 @@
+package dev.flinkpool.observe;
+
+import dev.flinkpool.engine.Observer;
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Status;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Histogram;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.ThreadSafeSimpleCounter;
+import org.apache.flink.runtime.metrics.DescriptiveStatisticsHistogram;
+
+/** The driver's Flink metrics. Reporters read them from threads of their own. */
+public final class PoolMetrics implements Observer {
+    private static final int TIMED_HANDOVERS = 100;
+    private static final Map<Reason, String> OUTCOMES =
+            Map.of(
+                    Reason.HANDOVER_COMPLETED, "completed",
+                    Reason.HANDOVER_NO_STANDBY, "noStandby",
+                    Reason.HANDOVER_NO_CHECKPOINT, "noCheckpoint",
+                    Reason.HOLD_ENDED_EARLY, "endedEarly",
+                    Reason.IDLE_WORKER_LEFT, "idle");
+    private static final Map<String, ToIntFunction<Status.Pool>> PHASES =
+            Map.of(
+                    "running", Status.Pool::running,
+                    "pending", Status.Pool::pending,
+                    "standby", Status.Pool::standby,
+                    "leaving", Status.Pool::leaving);
+
+    private final MetricGroup group;
+    private final Map<Reason, Counter> reports = new EnumMap<>(Reason.class);
+    private final Map<Reason, Counter> outcomes = new EnumMap<>(Reason.class);
+    private final Counter apiErrors;
+    private final Histogram handoverMillis;
+    private final Set<String> poolsWithGauges = new HashSet<>();
+    private volatile Status status = Status.EMPTY;
+
+    /** Counters exist from the start, so that a rate has a zero to rise from. */
+    public PoolMetrics(MetricGroup resourceManager) {
+        group = resourceManager.addGroup("k8sPool");
+        for (Reason reason : Reason.values()) {
+            reports.put(reason, counter(group.addGroup("reason", reason.toString()), "reports"));
+        }
+        OUTCOMES.forEach(
+                (reason, name) ->
+                        outcomes.put(
+                                reason, counter(group.addGroup("outcome", name), "handovers")));
+        group.counter("spillOvers", Objects.requireNonNull(reports.get(Reason.SPILL_OVER)));
+        apiErrors = counter(group, "apiErrors");
+        handoverMillis =
+                group.histogram(
+                        "handoverMillis", new DescriptiveStatisticsHistogram(TIMED_HANDOVERS));
+        group.gauge("unplaced", (Gauge<Integer>) () -> status.unplaced());
+    }
+
+    @Override
+    public void notice(Notice notice) {
+        Stream.of(reports, outcomes)
+                .map(counters -> counters.get(notice.reason()))
+                .filter(Objects::nonNull)
+                .forEach(Counter::inc);
+        Duration took = notice.took();
+        if (took != null) {
+            handoverMillis.update(took.toMillis());
+        }
+    }
+
+    @Override
+    public void status(Status latest) {
+        status = latest;
+        for (Status.Pool pool : latest.pools()) {
+            if (poolsWithGauges.add(pool.name())) {
+                PHASES.forEach((phase, count) -> addGauge(pool.name(), phase, count));
+            }
+        }
+    }
+
+    @Override
+    public void apiError() {
+        apiErrors.inc();
+    }
+
+    /** Flink's interface cannot remove a metric, so a pool that is gone reads zero. */
+    private void addGauge(String pool, String phase, ToIntFunction<Status.Pool> count) {
+        Gauge<Integer> gauge =
+                () ->
+                        status.pools().stream()
+                                .filter(p -> p.name().equals(pool))
+                                .mapToInt(count)
+                                .sum();
+        group.addGroup("pool", pool).addGroup("phase", phase).gauge("taskManagers", gauge);
+    }
+
+    private static Counter counter(MetricGroup group, String name) {
+        return group.counter(name, new ThreadSafeSimpleCounter());
+    }
+}
