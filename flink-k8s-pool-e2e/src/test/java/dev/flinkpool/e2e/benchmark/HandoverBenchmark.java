@@ -63,10 +63,10 @@ public final class HandoverBenchmark {
 
     private String summary() {
         return Results.format(
-                "Flink %s, Kubernetes %s, %d cores. Drains for each scenario and side: %d.%n"
+                "Flink %s. %s, on %d cores. Drains for each scenario and side: %d.%n"
                         + "Exactly-once state was checked after every drain.%n%n%s",
                 Submission.FLINK_2,
-                Sandbox.shared().client().getKubernetesVersion().getGitVersion(),
+                Sandbox.status(),
                 Runtime.getRuntime().availableProcessors(),
                 arguments.drains(),
                 results.table());

@@ -58,6 +58,9 @@ public final class FlinkCluster {
                                 () -> rest().get("jobs").at("/jobs/0/id").asText(),
                                 i -> !i.isEmpty());
         Job job = new Job(rest(), id, folder());
+        await("a first record in " + name)
+                .failFast(this::assertNoFatalError)
+                .until(() -> job.journal().distinctRecords() > 0);
         job.awaitProgress();
         return job;
     }

@@ -52,9 +52,13 @@ public final class Sandbox {
         Command.run("install", "-m", "644", Project.DEMO_JOB.toString(), data().toString());
     }
 
+    /** One line with the Kubernetes release, or nothing if no sandbox of that release runs. */
+    public static String status() {
+        return Command.start(List.of(SCRIPT, "status"), "").join().out().strip();
+    }
+
     private static boolean isRunning() {
-        String status = Command.start(List.of(SCRIPT, "status"), "").join().out();
-        return status.contains(" " + Nodes.ALL.size() + " nodes");
+        return status().contains(" " + Nodes.ALL.size() + " nodes");
     }
 
     private void removeLeftovers() {
