@@ -129,7 +129,7 @@ public final class KubeApi implements AutoCloseable {
                         .withUid(uid)
                         .withResourceVersion(Long.toString(version))
                         .build());
-        client.raw(collection + "/" + name, "DELETE", options);
+        client.raw("/" + collection + "/" + name, "DELETE", options);
     }
 
     /**
