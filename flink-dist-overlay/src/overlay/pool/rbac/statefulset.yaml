@@ -21,6 +21,10 @@ rules:
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
+  # Only for kubernetes.pool.volume.size: replace a volume that cannot follow its TaskManager.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, delete]
   # Find the JobManager's Deployment, and delete it when the application ends.
   - apiGroups: [apps]
     resources: [deployments]

@@ -118,6 +118,28 @@ final class Options {
                     null,
                     "A ConfigMap in the cluster's namespace whose pool and tweak keys apply while the cluster runs.");
 
+    static final Option<String> VOLUME_SIZE =
+            declare(
+                    CLUSTER,
+                    "volume.size",
+                    ValueType.plain("size", VolumeSettings::quantity),
+                    null,
+                    "With `statefulset`, gives each TaskManager a claim of this size, from which it recovers its state.");
+    static final Option<String> VOLUME_STORAGE_CLASS =
+            declare(
+                    CLUSTER,
+                    "volume.storage-class",
+                    ValueType.plain("name", KubernetesNames::objectName),
+                    null,
+                    "The claims' storage class, if not the cluster's default.");
+    static final Option<Duration> VOLUME_TIMEOUT =
+            declare(
+                    CLUSTER,
+                    "volume.timeout",
+                    ValueType.duration("1 s", "1 d"),
+                    "2 min",
+                    "How long a lost TaskManager may take to come back with its claim before a fresh claim is used.");
+
     static final Option<List<String>> CACHE_DATASETS =
             declare(
                     CLUSTER,

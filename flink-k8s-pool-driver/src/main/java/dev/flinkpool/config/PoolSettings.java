@@ -15,6 +15,7 @@ public final class PoolSettings {
     private final Map<Option<?>, Object> values = new HashMap<>();
     private final PoolCatalog catalog;
     private final CacheSettings cache;
+    private final Optional<VolumeSettings> volume;
     private final List<String> warnings;
 
     private PoolSettings(OptionReader reader) {
@@ -26,6 +27,7 @@ public final class PoolSettings {
                 configMap().isEmpty() || reader.keys().contains(Options.NODE_POOLS.name());
         catalog = new PoolCatalog(reader, scope -> listIsHere);
         cache = new CacheSettings(reader);
+        volume = VolumeSettings.read(reader);
         warnings = List.copyOf(KnownKeys.describeUnknown(reader.keys()));
     }
 
@@ -70,6 +72,11 @@ public final class PoolSettings {
 
     public SameZone sameZone() {
         return get(Options.SAME_ZONE);
+    }
+
+    /** Empty unless each TaskManager has a claim. */
+    public Optional<VolumeSettings> volume() {
+        return volume;
     }
 
     public CacheSettings cache() {

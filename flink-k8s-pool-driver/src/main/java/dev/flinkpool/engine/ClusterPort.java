@@ -45,4 +45,7 @@ public interface ClusterPort {
 
     /** Deletes the pod with a short grace, if it has this UID and no later epoch's stamp. */
     CompletableFuture<Reply<Boolean>> delete(PodView pod, long epoch);
+
+    /** Deletes the pod's own volume claim, if this cluster made it. */
+    CompletableFuture<Reply<Boolean>> discardClaim(PodView pod);
 }

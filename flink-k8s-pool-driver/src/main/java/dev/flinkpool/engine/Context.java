@@ -17,6 +17,7 @@ final class Context {
     final ClusterView view = new ClusterView();
     final Roster roster;
     final Calls calls;
+    final Volumes volumes;
     private final Clock clock;
 
     List<NodePool> pools;
@@ -40,6 +41,7 @@ final class Context {
         this.roster = new Roster(observer);
         this.calls = new Calls(clock, observer, wake);
         this.pools = settings.pools();
+        this.volumes = new Volumes(this);
     }
 
     Instant now() {

@@ -125,7 +125,8 @@ final class Departures {
     /** A wave takes only workers all of whose jobs are about to restart anyway. */
     private void addWave(List<Worker> granted, Map<Worker, Move.Cause> wanted) {
         Set<String> draining = context.view.drainingNodes();
-        if (draining.isEmpty()) {
+        // A standby would leave the local state behind.
+        if (draining.isEmpty() || context.settings.volume().isPresent()) {
             return;
         }
         Set<String> restarting = new HashSet<>();

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /**
  * Makes the cluster match Flink's demand. Inputs only record a fact and ask for a pass; a pass
@@ -86,6 +87,24 @@ public final class Engine {
         }
     }
 
+    /** Call before the release of a worker that Flink would have kept. */
+    public void lostContact(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        if (worker != null) {
+            worker.lostContact = true;
+        }
+    }
+
+    /**
+     * The spec of each worker that is on its way back with its volume. It offers its old slots to
+     * their job by itself, so Flink must be made to ask for it.
+     */
+    public List<String> returning() {
+        return context.roster.select(Worker::isReturning).stream()
+                .map(worker -> worker.spec)
+                .collect(Collectors.toList());
+    }
+
     /** The process in this pod is trying to register. */
     public void booted(String podUid) {
         Worker worker = context.roster.withPod(podUid);
@@ -123,6 +142,7 @@ public final class Engine {
         lifecycle.observe();
         departures.update();
         handovers.advance();
+        context.volumes.giveUpStuckClaims();
         demand.match();
         placement.place();
         scaling.scale();

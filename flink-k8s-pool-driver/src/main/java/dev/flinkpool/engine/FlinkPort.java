@@ -20,4 +20,7 @@ public interface FlinkPort {
      * @param replace false for an idle worker, which nothing is waiting for
      */
     void terminated(PodView pod, String diagnostics, boolean replace);
+
+    /** Makes the worker's process end, with its slots and their local state kept on disk. */
+    void stop(PodView pod);
 }

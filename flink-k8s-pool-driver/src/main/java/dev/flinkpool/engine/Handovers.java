@@ -1,6 +1,7 @@
 package dev.flinkpool.engine;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import dev.flinkpool.plan.CheckpointLog;
 import dev.flinkpool.plan.HandoverPlanner;
@@ -48,7 +49,10 @@ final class Handovers {
             }
         }
         leavers.values().removeIf(worker -> !roster.contains(worker));
-        serveEvictedFirst(List.copyOf(leavers.values()));
+        serveEvictedFirst(
+                leavers.values().stream()
+                        .filter(worker -> !worker.leavesWithVolume)
+                        .collect(toList()));
 
         List<Move> moves = new ArrayList<>();
         leavers.values().forEach(worker -> moves.add(moveOf(worker)));
@@ -66,9 +70,16 @@ final class Handovers {
         }
     }
 
-    /** Lets an idle worker go, and gives a busy one a standby. True if it has one. */
+    /** Lets an idle worker go, and gives a busy one a standby. True if it awaits a cutover. */
     private boolean prepare(Worker worker) {
         Worker.Departure departure = departureOf(worker);
+        if (worker.stopping) {
+            if (context.now().isAfter(Objects.requireNonNull(departure.deadline))) {
+                dismiss(worker, worker.pod().name() + " did not stop by its deadline.", true);
+                context.volumes.bringBack(worker);
+            }
+            return false;
+        }
         Usage usage = context.flink.usage(worker.pod().name());
         String why = Departures.describe(departure.cause);
         if (usage.holdsNothing()) {
@@ -77,23 +88,30 @@ final class Handovers {
             dismiss(worker, text, usage.kind() == Usage.Kind.STARTING);
             return false;
         }
-        if (departure.standby != null) {
+        if (departure.standby != null || worker.leavesWithVolume) {
             return true;
         }
         if (usage.kind() == Usage.Kind.UNSURE
                 && context.now().isBefore(departure.since.plus(ANSWER_TIME))) {
             return false;
         }
-        departure.standby = roster.add(worker.spec);
-        departure.standby.replaces = worker;
+        worker.leavesWithVolume =
+                departure.cause == Move.Cause.EVICTED && context.volumes.canFollow(worker);
+        if (!worker.leavesWithVolume) {
+            pair(worker, roster.add(worker.spec));
+        }
         if (departure.cause == Move.Cause.EVICTED) {
             // From now, so that an autoscaler leaves the job's other nodes alone meanwhile.
             marking.moved(usage.jobs().keySet());
         }
         String text =
                 String.format(
-                        "Starting a standby for %s on %s: %s.",
-                        worker.pod().name(), worker.pod().node(), why);
+                        worker.leavesWithVolume
+                                ? "Moving %s from %s with its volume: %s."
+                                : "Starting a standby for %s on %s: %s.",
+                        worker.pod().name(),
+                        worker.pod().node(),
+                        why);
         roster.announce(worker, Notice.of(Reason.HANDOVER_STARTED, text));
         return true;
     }
@@ -165,7 +183,15 @@ final class Handovers {
                         step.detail());
         context.observer.notice(Notice.of(step.reason(), text).about(going.get(0).pod).after(took));
         marking.moved(jobsOf(step.cutOver()));
-        going.stream().filter(roster::contains).forEach(worker -> dismiss(worker, text, true));
+        for (Worker worker : going) {
+            if (roster.contains(worker) && worker.leavesWithVolume) {
+                // Reported while it lives, it would free its slots and erase their local state.
+                worker.stopping = true;
+                context.flink.stop(worker.pod());
+            } else if (roster.contains(worker)) {
+                dismiss(worker, text, true);
+            }
+        }
     }
 
     private void dismiss(Worker worker, String diagnostics, boolean replace) {
@@ -196,7 +222,7 @@ final class Handovers {
     }
 
     private static @Nullable Instant warmSince(Worker leaver) {
-        return standbyOf(leaver).warmSince;
+        return leaver.leavesWithVolume ? departureOf(leaver).since : standbyOf(leaver).warmSince;
     }
 
     private static Worker standbyOf(Worker leaver) {

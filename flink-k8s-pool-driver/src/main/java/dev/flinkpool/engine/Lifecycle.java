@@ -79,6 +79,9 @@ final class Lifecycle {
     void release(Worker worker) {
         noteEarlyEnd(worker, "Flink lost contact with it or released it");
         roster.remove(worker, context.now());
+        if (worker.lostContact) {
+            context.volumes.bringBack(worker);
+        }
     }
 
     void deleteDoomed() {
@@ -117,8 +120,11 @@ final class Lifecycle {
         if (worker.granted) {
             noteEarlyEnd(worker, how);
             roster.remove(worker, context.now());
-            context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
+            if (!worker.stopping) {
+                context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
+            }
             context.flink.terminated(pod, text, true);
+            context.volumes.bringBack(worker);
             return;
         }
         if (died) {
@@ -130,7 +136,7 @@ final class Lifecycle {
 
     private void noteEarlyEnd(Worker worker, String how) {
         Worker.Departure departure = worker.departure;
-        if (departure == null || departure.deadline == null) {
+        if (departure == null || departure.deadline == null || worker.stopping) {
             return;
         }
         String text =

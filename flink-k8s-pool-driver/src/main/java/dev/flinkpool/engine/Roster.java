@@ -80,6 +80,7 @@ final class Roster {
         worker.pool = "";
         worker.revision = "";
         worker.workload = "";
+        worker.ordinal = -1;
         worker.problem = null;
         worker.announced.clear();
     }

@@ -14,6 +14,7 @@ import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -79,16 +80,23 @@ final class Scaling {
         WorkloadKeeper keeper =
                 keepers.computeIfAbsent(
                         name, key -> new WorkloadKeeper(context, planner, key, () -> ++serial));
-        List<Worker> waiting = workers.stream().filter(w -> w.pod == null).collect(toList());
+        List<Worker> waiting =
+                workers.stream().filter(w -> w.pod == null && !w.isReturning()).collect(toList());
+        Map<Integer, Worker> returning = new HashMap<>();
+        workers.stream()
+                .filter(w -> w.pod == null && w.isReturning())
+                .forEach(w -> returning.put(w.ordinal, w));
         WorkloadView workload = context.view.workload(name);
         if (workload == null) {
             create(keeper, name, pods, workers, waiting.size() + reserve);
             return;
         }
-        ScalePlan plan = keeper.plan(workload, pods, waiting.size(), reserve).orElse(null);
+        ScalePlan plan =
+                keeper.plan(workload, pods, waiting.size(), reserve, returning.keySet())
+                        .orElse(null);
         if (plan != null) {
             plan.discard().forEach(pod -> context.roster.doomed().add(pod.uid()));
-            bind(keeper, plan.admit(), waiting);
+            bind(keeper, plan.admit(), waiting, returning);
             if (isSpent(workload, pods, workers.isEmpty() && reserve == 0)) {
                 keeper.retire(workload);
             } else if (plan.replicas() != workload.replicas()) {
@@ -119,15 +127,23 @@ final class Scaling {
         }
     }
 
-    private void bind(WorkloadKeeper keeper, List<PodView> parked, List<Worker> waiting) {
+    private void bind(
+            WorkloadKeeper keeper,
+            List<PodView> parked,
+            List<Worker> waiting,
+            Map<Integer, Worker> returning) {
         Instant now = context.now();
-        List<Worker> rested =
-                waiting.stream()
-                        .filter(worker -> !now.isBefore(worker.restUntil))
-                        .collect(toList());
-        for (int i = 0; i < Math.min(parked.size(), rested.size()); i++) {
-            context.roster.bind(rested.get(i), parked.get(i), now);
-            keeper.admitting(parked.get(i));
+        Iterator<Worker> rested =
+                waiting.stream().filter(worker -> !now.isBefore(worker.restUntil)).iterator();
+        for (PodView pod : parked) {
+            Worker worker = returning.get(pod.ordinal());
+            if (worker == null && rested.hasNext()) {
+                worker = rested.next();
+            }
+            if (worker != null && !now.isBefore(worker.restUntil)) {
+                context.roster.bind(worker, pod, now);
+                keeper.admitting(pod);
+            }
         }
     }
 

@@ -54,6 +54,20 @@ final class Worker {
     /** Set for a former standby: it is kept until then, even if Flink has not asked for it. */
     @Nullable Instant spareUntil;
 
+    /** The ordinal whose claim it returns to, or -1. */
+    int ordinal = -1;
+
+    boolean gaveUpClaim;
+
+    /** Whether Flink has lost contact with it, as opposed to having no use for it. */
+    boolean lostContact;
+
+    /** Whether it is evicted and takes its volume along, so that it has no standby. */
+    boolean leavesWithVolume;
+
+    /** Whether its process has been told to end, so that its volume is free to move. */
+    boolean stopping;
+
     /** Set while it is being handed over. */
     @Nullable Departure departure;
 
@@ -72,6 +86,10 @@ final class Worker {
 
     boolean isPlaced() {
         return !pool.isEmpty();
+    }
+
+    boolean isReturning() {
+        return !granted && ordinal >= 0;
     }
 
     boolean isReady() {

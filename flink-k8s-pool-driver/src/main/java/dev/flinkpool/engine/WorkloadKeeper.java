@@ -74,7 +74,12 @@ final class WorkloadKeeper {
     }
 
     /** Plans for the workload, or returns nothing after a step towards a claim and a fence. */
-    Optional<ScalePlan> plan(WorkloadView workload, List<PodView> pods, int waiting, int reserve) {
+    Optional<ScalePlan> plan(
+            WorkloadView workload,
+            List<PodView> pods,
+            int waiting,
+            int reserve,
+            Set<Integer> kept) {
         settleAdmissions();
         if (workload.deleting() || workload.uid().equals(retiredUid)) {
             return Optional.empty();
@@ -108,6 +113,7 @@ final class WorkloadKeeper {
                                 .lastAdmission(lastAdmission)
                                 .waiting(waiting)
                                 .reserve(reserve)
+                                .kept(kept)
                                 .build()));
     }
 

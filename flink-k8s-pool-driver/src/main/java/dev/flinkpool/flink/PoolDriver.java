@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -197,6 +198,11 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         @Override
         public CompletableFuture<?> checkpoint(String jobId) {
             return supervisor.checkpoint(jobId);
+        }
+
+        @Override
+        public void stop(PodView pod) {
+            Optional.ofNullable(workersByName.get(pod.name())).ifPresent(supervisor::stop);
         }
 
         @Override

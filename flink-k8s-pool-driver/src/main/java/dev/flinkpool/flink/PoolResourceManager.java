@@ -8,8 +8,10 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +36,7 @@ import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
 import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
+import org.apache.flink.util.FlinkExpectedException;
 
 /**
  * Flink's ResourceManager, with what a handover needs: it holds standbys' registrations, knows what
@@ -53,6 +56,8 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerResourceSpec> registered = new HashMap<>();
     private final Map<PoolWorker, IdleProbe> probes = new HashMap<>();
+    private final Map<PoolWorker, String> addresses = new HashMap<>();
+    private final Set<PoolWorker> stopping = new HashSet<>();
     private final Map<String, JobWatch> jobs = new HashMap<>();
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
@@ -129,16 +134,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 id.getMetadata(),
                 () -> {
                     PoolWorker worker = driver.workerNamed(id);
-                    if (worker == null || !worker.podUid().equals(id.getMetadata())) {
+                    if (worker == null || !isLive(worker, id)) {
                         // Flink knows only the name, and would drop the pod that has it now.
                         return CompletableFuture.completedFuture(
                                 new TaskExecutorRegistrationRejection(
                                         "This TaskManager has been released or replaced."));
                     }
-                    probes.put(
-                            worker,
-                            new IdleProbe(
-                                    () -> canBeReleased(call.getTaskExecutorAddress()), clock));
+                    addresses.put(worker, call.getTaskExecutorAddress());
+                    probes.put(worker, new IdleProbe(() -> canBeReleased(worker), clock));
                     return register.get();
                 });
     }
@@ -182,9 +185,15 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     public void disconnectTaskManager(ResourceID id, Exception cause) {
         PoolWorker worker = driver.workerNamed(id);
         // A StatefulSet's earlier pod of this name may say its goodbye late.
-        if (worker == null || worker.podUid().equals(id.getMetadata())) {
+        if (worker == null || isLive(worker, id)) {
             super.disconnectTaskManager(id, cause);
         }
+    }
+
+    @Override
+    public void stopWorkerIfSupported(PoolWorker disconnected) {
+        driver.engine().lostContact(disconnected.podUid());
+        super.stopWorkerIfSupported(disconnected);
     }
 
     @Override
@@ -215,6 +224,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 kept.merge(spec, 1, Integer::sum);
             }
         }
+        driver.engine()
+                .returning()
+                .forEach(spec -> kept.merge(SpecKeys.parse(spec), 1, Integer::sum));
         super.declareResourceNeeded(declarations.atLeast(kept));
     }
 
@@ -226,14 +238,25 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         return getInstanceIdByResourceId(worker.getResourceID());
     }
 
-    private CompletableFuture<Boolean> canBeReleased(String address) {
+    /** Whether the caller is this incarnation of the worker, and has not been told to end. */
+    private boolean isLive(PoolWorker worker, ResourceID caller) {
+        return worker.podUid().equals(caller.getMetadata()) && !stopping.contains(worker);
+    }
+
+    private CompletableFuture<TaskExecutorGateway> connectTo(PoolWorker worker) {
         return getRpcService()
-                .connect(address, TaskExecutorGateway.class)
+                .connect(Objects.requireNonNull(addresses.get(worker)), TaskExecutorGateway.class);
+    }
+
+    private CompletableFuture<Boolean> canBeReleased(PoolWorker worker) {
+        return connectTo(worker)
                 .thenCompose(TaskExecutorGateway::canBeReleased)
                 .whenCompleteAsync((idle, failure) -> driver.wake(), getMainThreadExecutor());
     }
 
     private final class Books implements Supervisor {
+        private List<String> declaredReturning = List.of();
+
         @Override
         public Usage usage(PoolWorker worker) {
             IdleProbe probe = probes.get(worker);
@@ -281,8 +304,20 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             released(worker);
         }
 
+        /** Disconnected, it registers again, and is refused. It then exits, and frees no slot. */
+        @Override
+        public void stop(PoolWorker worker) {
+            stopping.add(worker);
+            Exception cause = new FlinkExpectedException("The TaskManager moves with its volume.");
+            CompletableFuture<?> unused =
+                    connectTo(worker)
+                            .thenAccept(gateway -> gateway.disconnectResourceManager(cause));
+        }
+
         @Override
         public void released(PoolWorker worker) {
+            addresses.remove(worker);
+            stopping.remove(worker);
             registered.remove(worker);
             probes.remove(worker);
         }
@@ -290,6 +325,11 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         @Override
         public void afterPass() {
             held.letThrough();
+            List<String> returning = driver.engine().returning();
+            if (!returning.equals(declaredReturning)) {
+                declaredReturning = returning;
+                declareAgain();
+            }
         }
     }
 }

@@ -35,6 +35,9 @@ public interface Supervisor {
         tellFlink.run();
     }
 
+    /** Makes the worker's process end, with its slots kept. Otherwise its pod's deadline does. */
+    default void stop(PoolWorker worker) {}
+
     /** Flink has let the worker go. */
     default void released(PoolWorker worker) {}
 

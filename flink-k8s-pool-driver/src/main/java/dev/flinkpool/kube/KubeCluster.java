@@ -117,6 +117,11 @@ public final class KubeCluster implements ClusterPort {
         return api.call(() -> pods.delete(pod, epoch));
     }
 
+    @Override
+    public CompletableFuture<Reply<Boolean>> discardClaim(PodView pod) {
+        return api.call(() -> ClaimWrites.discard(api, pod, owner.getUid()));
+    }
+
     private final class PodListener implements ListWatch.Listener<Pod> {
         private final ClusterView view;
 

@@ -47,6 +47,14 @@ public final class Rights {
         rules.add(
                 Rule.inNamespace(
                         "apps", "deployments", List.of("get"), "find the JobManager's Deployment"));
+        if (settings.volume().isPresent()) {
+            rules.add(
+                    Rule.inNamespace(
+                            "",
+                            "persistentvolumeclaims",
+                            List.of("get", "delete"),
+                            "replace a volume that cannot follow its TaskManager"));
+        }
         if (KubernetesUtils.isHostNetwork(flinkConfig)) {
             rules.add(
                     Rule.inNamespace(

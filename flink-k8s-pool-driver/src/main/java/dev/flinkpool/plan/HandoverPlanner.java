@@ -30,7 +30,7 @@ public final class HandoverPlanner {
     private static final Duration CALM_RETRY = Duration.ofSeconds(15);
     private static final String FOR_STANDBYS = "the standbys have started";
     private static final String FOR_CHECKPOINT = "a checkpoint completes";
-    private static final String CLEAN = "the standbys were warm and the checkpoint fresh";
+    private static final String CLEAN = "all was ready and the checkpoint fresh";
 
     private final List<Move> group;
     private final List<Move> evicted;

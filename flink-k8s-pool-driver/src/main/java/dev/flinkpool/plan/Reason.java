@@ -22,6 +22,7 @@ public enum Reason {
     HOLD_ENDED_EARLY("HoldEndedEarly", true),
     MOVE_DEFERRED("MoveDeferred", true),
     CACHE_AFFINITY("CacheAffinity", false),
+    VOLUME_GIVEN_UP("VolumeGivenUp", true),
     API_ERROR("ApiError", true),
     WATCH_FAILED("WatchFailed", true),
     MISSING_RIGHT("MissingRight", false),

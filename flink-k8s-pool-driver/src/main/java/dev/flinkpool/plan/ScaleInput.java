@@ -27,8 +27,11 @@ public abstract class ScaleInput {
 
     public abstract int reserve();
 
+    /** Ordinals that are kept for workers on their way back. Those are not among the waiting. */
+    public abstract Set<Integer> kept();
+
     public static Builder builder() {
-        return new AutoValue_ScaleInput.Builder();
+        return new AutoValue_ScaleInput.Builder().kept(Set.of());
     }
 
     @AutoValue.Builder
@@ -48,6 +51,8 @@ public abstract class ScaleInput {
         public abstract Builder waiting(int value);
 
         public abstract Builder reserve(int value);
+
+        public abstract Builder kept(Set<Integer> value);
 
         public abstract ScaleInput build();
     }

@@ -1,10 +1,12 @@
 package dev.flinkpool.plan;
 
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpool.config.WorkloadKind;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -27,7 +29,10 @@ public class ScalePlanner {
             }
         }
         usable.sort(OLDEST_FIRST);
-        List<PodView> admit = usable.subList(0, Math.min(in.waiting(), usable.size()));
+        List<PodView> admit = new ArrayList<>(usable);
+        admit.removeIf(pod -> !in.kept().contains(pod.ordinal()));
+        usable.removeAll(admit);
+        admit.addAll(usable.subList(0, Math.min(in.waiting(), usable.size())));
 
         int replicas = in.workload().replicas();
         int needed = isStateful(in) ? ordinalsNeeded(in) : podsNeeded(in);
@@ -108,7 +113,8 @@ public class ScalePlanner {
                 in.pods().stream()
                         .filter(pod -> !isUnclaimed(pod, in))
                         .map(PodView::ordinal)
-                        .collect(toSet());
+                        .collect(toCollection(HashSet::new));
+        occupied.addAll(in.kept());
         int needed = 0;
         for (int toFind = in.waiting() + in.reserve(); toFind > 0; needed++) {
             if (!occupied.contains(needed)) {
@@ -120,7 +126,7 @@ public class ScalePlanner {
                 needed = Math.max(needed, pod.ordinal() + 1);
             }
         }
-        return needed;
+        return in.kept().stream().mapToInt(ordinal -> ordinal + 1).reduce(needed, Math::max);
     }
 
     private static boolean isUnclaimed(PodView pod, ScaleInput in) {

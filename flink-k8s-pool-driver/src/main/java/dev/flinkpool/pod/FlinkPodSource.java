@@ -73,6 +73,7 @@ final class FlinkPodSource {
             FlinkPod template,
             PoolSettings settings) {
         this.flinkConfig = new Configuration(flinkConfig);
+        settings.volume().ifPresent(volume -> LocalVolume.setDefaults(this.flinkConfig));
         this.template = template;
         this.dynamicProperties = dynamicProperties(this.flinkConfig, clientConfig, settings);
     }

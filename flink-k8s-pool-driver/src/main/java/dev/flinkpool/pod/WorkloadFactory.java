@@ -122,6 +122,8 @@ public final class WorkloadFactory {
                 body.put("podManagementPolicy", "Parallel")
                         .putObject("updateStrategy")
                         .put("type", "OnDelete");
+                settings.volume()
+                        .ifPresent(volume -> LocalVolume.addClaimTemplate(body, volume, labels));
                 StatefulSet statefulSet = PoolTweaks.apply(pool, workload, StatefulSet.class);
                 PodTemplateSpec pod = statefulSet.getSpec().getTemplate();
                 // The controller overwrites each pod's subdomain with this.
@@ -149,6 +151,7 @@ public final class WorkloadFactory {
         decorators.add(new PoolPlacement(pool));
         decorators.add(new SameZoneAffinity(settings.sameZone(), ownerUid));
         decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
+        settings.volume().ifPresent(volume -> decorators.add(new LocalVolume()));
         if (settings.handoverEnabled()) {
             decorators.add(new HoldHook(settings.handoverTimeout(), restProbe));
         }

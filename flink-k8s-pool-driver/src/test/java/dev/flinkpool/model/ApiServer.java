@@ -1,11 +1,16 @@
 package dev.flinkpool.model;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 
 /** Keeps pods and workloads, enforces the quota, and deletes gracefully. */
 public final class ApiServer {
+    /** The names of the pods whose volume claims the driver has deleted. */
+    public final List<String> discardedClaims = new ArrayList<>();
+
     /** What becomes of a deleted workload's dependents. */
     public enum Cascade {
         BACKGROUND,

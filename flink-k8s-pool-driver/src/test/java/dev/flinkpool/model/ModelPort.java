@@ -185,6 +185,13 @@ public final class ModelPort implements ClusterPort {
                 });
     }
 
+    @Override
+    public CompletableFuture<Reply<Boolean>> discardClaim(PodView pod) {
+        return network.write(
+                () -> "delete the claim of " + pod.name(),
+                () -> Reply.done(api.discardedClaims.add(pod.name())));
+    }
+
     private CompletableFuture<Reply<WorkloadView>> patch(
             String verb, WorkloadView seen, Predicate<Workload> test, Consumer<Workload> change) {
         return network.write(

@@ -198,6 +198,15 @@ final class ModelFlink implements FlinkPort {
         }
     }
 
+    @Override
+    public void stop(PodView view) {
+        Pod pod = world.api.pods.get(view.name(), view.uid());
+        if (pod != null) {
+            time.check(pod.isTerminating(), () -> "Stopped, though nobody evicted it: " + pod);
+            refuse(pod);
+        }
+    }
+
     /** A busy worker that nobody else has ended may go only if that costs its jobs no work. */
     private void checkHandover(Worker worker) {
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());

@@ -1,5 +1,6 @@
 package dev.flinkpool.e2e.benchmark;
 
+import dev.flinkpool.e2e.sandbox.Disks;
 import dev.flinkpool.e2e.sandbox.Submission;
 import java.util.Locale;
 
@@ -30,11 +31,7 @@ enum Scenario {
             case DEFAULT -> submission;
             case FAST -> submission.restartingAtOnce();
             case SLOW -> withSlowStart(submission);
-            case ROCKSDB ->
-                    submission
-                            .set("state.backend.type", "rocksdb")
-                            .set("execution.checkpointing.incremental", true)
-                            .jobArguments("--ballast-mb", String.valueOf(LARGE_STATE_MB));
+            case ROCKSDB -> Disks.withRocksDb(submission, LARGE_STATE_MB);
         };
     }
 

@@ -6,6 +6,7 @@ import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.flink.GoingBack;
 import dev.flinkpool.flink.PoolResourceManager;
 import dev.flinkpool.flink.ResourceManagerParts;
+import dev.flinkpool.pod.LocalVolume;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -123,6 +124,17 @@ public class KubernetesResourceManagerFactory
         } catch (LinkageError e) {
             log.warn("flink-k8s-pool does not work with this Flink, and cannot check its keys.", e);
         }
+    }
+
+    /** Changes the entry point's own configuration, since the jobs' schedulers read it too. */
+    @Override
+    protected Configuration getEffectiveConfigurationForResourceManager(
+            Configuration configuration) {
+        if (PoolSettings.workloadOf(configuration) == WorkloadKind.STATEFULSET
+                && PoolSettings.parse(configuration).volume().isPresent()) {
+            LocalVolume.setDefaults(configuration);
+        }
+        return super.getEffectiveConfigurationForResourceManager(configuration);
     }
 
     @Override
