@@ -10,7 +10,12 @@ public final class Patience {
 
     /** For the driver alone. 30 s is also the promised time to explain a pod that cannot start. */
     public static ConditionFactory eventually() {
-        return Awaitility.await().atMost(Duration.ofSeconds(30)).pollDelay(Duration.ZERO);
+        return Awaitility.await()
+                .atMost(Duration.ofSeconds(30))
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(250))
+                // Or an exception in any thread would fail whichever test is waiting.
+                .dontCatchUncaughtExceptions();
     }
 
     /** For showing that nothing more happens: the condition must come to hold for this long. */

@@ -1,5 +1,8 @@
 package dev.flinkpool.e2e.controlplane;
 
+import static dev.flinkpool.e2e.Patience.throughout;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -44,7 +47,7 @@ public final class ApiProxy implements AutoCloseable {
     private final Set<Socket> watchers = ConcurrentHashMap.newKeySet();
     private final List<Injection> injections = new CopyOnWriteArrayList<>();
     private final Queue<ApiRequest> requests = new ConcurrentLinkedQueue<>();
-    private volatile boolean podWatchesLate;
+    private final AtomicInteger delayers = new AtomicInteger();
 
     ApiProxy(ApiServer server, String token, Path folder) throws IOException {
         this.server = server;
@@ -64,9 +67,10 @@ public final class ApiProxy implements AutoCloseable {
         return kubeconfig;
     }
 
-    /** While on, each event of a pod watch arrives 0.5 to 2 s late, and in order. */
-    public void delayPodWatches(boolean late) {
-        podWatchesLate = late;
+    /** Until every result is closed, each event of a pod watch is 0.5 to 2 s late, and in order. */
+    public Lateness delayPodWatches() {
+        delayers.incrementAndGet();
+        return delayers::decrementAndGet;
     }
 
     /** Applies the fault to matching requests until the result is closed. The oldest match wins. */
@@ -84,6 +88,18 @@ public final class ApiProxy implements AutoCloseable {
     /** The matching requests so far, in order of arrival, including those that met a fault. */
     public List<ApiRequest> requests(Predicate<ApiRequest> match) {
         return requests.stream().filter(match).toList();
+    }
+
+    /** Waits until no matching request has come for this long. */
+    public void awaitSilence(Predicate<ApiRequest> match, Duration period) {
+        AtomicInteger seen = new AtomicInteger();
+        throughout(period)
+                .untilAsserted(
+                        () -> {
+                            List<ApiRequest> all = requests(match);
+                            assertThat(all.subList(seen.getAndSet(all.size()), all.size()))
+                                    .isEmpty();
+                        });
     }
 
     @Override
@@ -141,7 +157,7 @@ public final class ApiProxy implements AutoCloseable {
 
     private Duration podEventDelay() {
         return Duration.ofMillis(
-                podWatchesLate ? ThreadLocalRandom.current().nextInt(500, 2001) : 0);
+                delayers.get() > 0 ? ThreadLocalRandom.current().nextInt(500, 2001) : 0);
     }
 
     private static void hangUp(Closeable socket) {
@@ -150,6 +166,12 @@ public final class ApiProxy implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** A delay in force. */
+    public interface Lateness extends AutoCloseable {
+        @Override
+        void close();
     }
 
     /** A fault in force. */

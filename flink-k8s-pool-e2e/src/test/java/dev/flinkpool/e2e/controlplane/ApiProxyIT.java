@@ -1,6 +1,6 @@
 package dev.flinkpool.e2e.controlplane;
 
-import static dev.flinkpool.e2e.controlplane.Patience.eventually;
+import static dev.flinkpool.e2e.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -66,7 +66,7 @@ class ApiProxyIT {
                         (before, after) -> seen.add(after.getMetadata().getLabels().get("step")),
                         gone -> {});
         try (var watch = client.pods().withLabel("step").inform(steps)) {
-            proxy.delayPodWatches(true);
+            proxy.delayPodWatches();
             Instant start = Instant.now();
             for (String step : List.of("a", "b", "c", "d")) {
                 String patch = "{\"metadata\": {\"labels\": {\"step\": \"" + step + "\"}}}";

@@ -1,5 +1,7 @@
 package dev.flinkpool.e2e.controlplane;
 
+import static dev.flinkpool.e2e.controlplane.FlinkCluster.uid;
+
 import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -100,10 +102,6 @@ final class BusyPods implements AutoCloseable {
         if (held.values().removeIf(busy -> uid(busy).equals(uid(pod)))) {
             lose(pod.getMetadata().getName() + " was deleted while busy");
         }
-    }
-
-    private static String uid(Pod pod) {
-        return pod.getMetadata().getUid();
     }
 
     @Override

@@ -5,7 +5,7 @@ import java.util.function.Consumer;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 
 /** An informer's handler made of two lambdas. A new object counts as a change from itself. */
-record Changes<T>(BiConsumer<T, T> changed, Consumer<T> deleted)
+public record Changes<T>(BiConsumer<T, T> changed, Consumer<T> deleted)
         implements ResourceEventHandler<T> {
     @Override
     public void onAdd(T object) {

@@ -1,6 +1,6 @@
 package dev.flinkpool.e2e.controlplane;
 
-import static dev.flinkpool.e2e.controlplane.Patience.eventually;
+import static dev.flinkpool.e2e.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

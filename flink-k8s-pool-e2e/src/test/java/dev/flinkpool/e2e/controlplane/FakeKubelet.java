@@ -40,6 +40,7 @@ public final class FakeKubelet implements AutoCloseable {
     private final String token;
     private final ExecutorService writers = Executors.newFixedThreadPool(4);
     private final Set<String> deadNodes = ConcurrentHashMap.newKeySet();
+    private final Set<String> hooked = ConcurrentHashMap.newKeySet();
     private final Set<String> started = ConcurrentHashMap.newKeySet();
     private final SharedIndexInformer<Pod> boundPods;
 
@@ -64,6 +65,18 @@ public final class FakeKubelet implements AutoCloseable {
     public void powerOn(String node) {
         deadNodes.remove(node);
         boundPods.getStore().list().forEach(this::sync);
+    }
+
+    /**
+     * Until the result is closed, a preStop hook in the namespace holds its deleted pod, as the
+     * driver's does, until someone cuts the grace period short.
+     */
+    public AutoCloseable runHooks(String namespace) {
+        hooked.add(namespace);
+        return () -> {
+            hooked.remove(namespace);
+            boundPods.getIndexer().byIndex("namespace", namespace).forEach(this::sync);
+        };
     }
 
     public void makeUnready(Pod pod) {
@@ -111,12 +124,22 @@ public final class FakeKubelet implements AutoCloseable {
             return;
         }
         if (pod.isMarkedForDeletion()) {
-            if (pod.getMetadata().getDeletionGracePeriodSeconds() > 0) {
+            if (pod.getMetadata().getDeletionGracePeriodSeconds() > 0 && !isHeld(pod)) {
                 writers.execute(() -> finishDeletion(pod));
             }
         } else if (started.add(pod.getMetadata().getUid())) {
             writers.execute(() -> writeStatus(pod, statusOnceStarted(pod)));
         }
+    }
+
+    private boolean isHeld(Pod pod) {
+        return hooked.contains(pod.getMetadata().getNamespace())
+                && pod.getMetadata()
+                        .getDeletionGracePeriodSeconds()
+                        .equals(pod.getSpec().getTerminationGracePeriodSeconds())
+                && pod.getSpec().getContainers().stream()
+                        .map(Container::getLifecycle)
+                        .anyMatch(lifecycle -> lifecycle != null && lifecycle.getPreStop() != null);
     }
 
     private static PodStatus statusOnceStarted(Pod pod) {

@@ -1,6 +1,7 @@
 package dev.flinkpool.e2e.controlplane;
 
-import static dev.flinkpool.e2e.controlplane.Patience.throughout;
+import static dev.flinkpool.e2e.Patience.eventually;
+import static dev.flinkpool.e2e.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -13,8 +14,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NamespaceBuilder;
@@ -34,7 +37,7 @@ import org.apache.flink.util.IOUtils;
 public final class FlinkCluster implements AutoCloseable {
     public static final String ID = "orders";
     public static final String MAIN_CONTAINER = "flink-main-container";
-    static final String WORKLOAD_LABEL = "flink-k8s-pool/workload";
+    public static final String WORKLOAD_LABEL = "flink-k8s-pool/workload";
 
     private static final Path RBAC = Path.of("../flink-dist-overlay/src/overlay/pool/rbac");
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
@@ -85,6 +88,7 @@ public final class FlinkCluster implements AutoCloseable {
         set("kubernetes.container.image.ref", "flink");
         set("kubernetes.service-account", "flink");
         set("jobmanager.rpc.address", ID + "." + namespace);
+        set("taskmanager.rpc.port", "6122");
         set("taskmanager.memory.process.size", "1g");
         set("kubernetes.taskmanager.tolerations", "key:cluster,value:" + namespace);
         set("kubernetes.pool.workload", kind.toString());
@@ -106,6 +110,13 @@ public final class FlinkCluster implements AutoCloseable {
         return jobManager;
     }
 
+    /** A JobManager that leads, with this project's driver. */
+    public JobManager startJobManager() throws Exception {
+        JobManager jobManager = newJobManager(JobManager.POOL_DRIVER);
+        jobManager.start();
+        return jobManager;
+    }
+
     /** Creates the JobManager's Deployment. */
     void submit() {
         create(JOB_MANAGER);
@@ -123,6 +134,14 @@ public final class FlinkCluster implements AutoCloseable {
         Node node = plane.addNode(namespace + "-" + suffix, cpus, allLabels, ours);
         parts.push(() -> client.resource(node).delete());
         return node.getMetadata().getName();
+    }
+
+    /** Adds the overlay's optional right to read nodes. */
+    public void allowReadingNodes() throws IOException {
+        create(
+                Files.readString(RBAC.resolve("nodes.yaml"))
+                        .replace("flink-pool-nodes", namespace + "-nodes")
+                        .replace("namespace: default", "namespace: " + namespace));
     }
 
     /** Keeps TaskManagers to the nodes from {@link #addNode}. */
@@ -188,6 +207,44 @@ public final class FlinkCluster implements AutoCloseable {
                                 assertThat(admittedPods())
                                         .as("admitted pods in " + namespace)
                                         .containsExactlyInAnyOrderElementsOf(names));
+    }
+
+    /** Waits until this many admitted pods have been refused by the scheduler, and returns them. */
+    public List<Pod> awaitPendingPods(int count) {
+        Predicate<Pod> refused =
+                pod ->
+                        pod.getStatus().getConditions().stream()
+                                .anyMatch(state -> "Unschedulable".equals(state.getReason()));
+        return eventually()
+                .until(
+                        () -> pods().stream().filter(refused).toList(),
+                        pending -> pending.size() == count);
+    }
+
+    public void awaitGone(Pod pod) {
+        eventually()
+                .untilAsserted(
+                        () ->
+                                assertThat(pods())
+                                        .extracting(FlinkCluster::uid)
+                                        .doesNotContain(uid(pod)));
+    }
+
+    public String nodeOf(String pod) {
+        return pod(pod).getSpec().getNodeName();
+    }
+
+    public static String uid(HasMetadata object) {
+        return object.getMetadata().getUid();
+    }
+
+    /** The CPUs that a pod asks for. */
+    public static double cpus(Pod pod) {
+        return pod.getSpec().getContainers().stream()
+                .map(container -> container.getResources().getRequests().get("cpu"))
+                .filter(Objects::nonNull)
+                .mapToDouble(cpu -> cpu.getNumericalAmount().doubleValue())
+                .sum();
     }
 
     /** The state of things, for the report of a failed test. */

@@ -1,8 +1,10 @@
 package dev.flinkpool.e2e.controlplane;
 
-import static dev.flinkpool.e2e.controlplane.Patience.eventually;
+import static dev.flinkpool.e2e.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.flink.PoolDriver;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +22,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.kubernetes.entrypoint.KubernetesWorkerResourceSpecFactory;
 import org.apache.flink.runtime.clusterframework.ApplicationStatus;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessUtils;
@@ -46,6 +49,8 @@ public final class JobManager implements AutoCloseable {
     /** One call of {@code onWorkerTerminated}, and whether Flink still held that worker. */
     public record Death(String worker, String diagnostics, boolean held) {}
 
+    public static final DriverFactory POOL_DRIVER = config -> PoolDriver.create(config, null);
+
     private final Configuration config;
     private final String namespace;
     private final ApiProxy proxy;
@@ -54,7 +59,8 @@ public final class JobManager implements AutoCloseable {
     private final Set<String> blockedNodes = ConcurrentHashMap.newKeySet();
     private final List<Death> deaths = new CopyOnWriteArrayList<>();
     private final List<Throwable> errors = new CopyOnWriteArrayList<>();
-    private Term<?> term;
+    private volatile Runnable onLoss = () -> {};
+    private volatile Term<?> term;
 
     JobManager(Configuration config, ApiProxy proxy, DriverFactory factory) {
         this.config = config;
@@ -94,6 +100,18 @@ public final class JobManager implements AutoCloseable {
                         .setTaskHeapMemoryMB(128)
                         .setNumSlots(1)
                         .build();
+        return request(count, worker);
+    }
+
+    /** Asks for workers of the size that the configuration gives, which is what a reserve holds. */
+    public List<CompletableFuture<String>> requestDefault(int count) {
+        return request(
+                count,
+                KubernetesWorkerResourceSpecFactory.INSTANCE.createDefaultWorkerResourceSpec(
+                        config));
+    }
+
+    private List<CompletableFuture<String>> request(int count, WorkerResourceSpec worker) {
         TaskExecutorProcessSpec spec =
                 TaskExecutorProcessUtils.processSpecFromWorkerResourceSpec(config, worker);
         return term.main.call(
@@ -142,9 +160,31 @@ public final class JobManager implements AutoCloseable {
         return List.copyOf(deaths);
     }
 
+    /** Waits for this worker's death, which must be the only one, and returns its diagnostics. */
+    public String awaitOnlyDeath(String worker) {
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(deaths).extracting(Death::worker).containsExactly(worker));
+        return deaths.get(0).diagnostics();
+    }
+
     /** What would have brought a real JobManager down. */
     public List<Throwable> errors() {
         return List.copyOf(errors);
+    }
+
+    /** Runs on the main thread whenever Flink loses a worker that it held. */
+    public void onLoss(Runnable reaction) {
+        onLoss = reaction;
+    }
+
+    public void onMainThread(Runnable task) {
+        term.main.execute(task);
+    }
+
+    public Duration mainThreadCpu() {
+        return Duration.ofNanos(
+                term.main.call(ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime));
     }
 
     /** How long each task of the current driver has kept the main thread. */
@@ -231,7 +271,11 @@ public final class JobManager implements AutoCloseable {
         public void onWorkerTerminated(ResourceID id, String diagnostics) {
             checkThread();
             String name = id.getResourceIdString();
-            deaths.add(new Death(name, diagnostics, workers.remove(name) != null));
+            boolean held = workers.remove(name) != null;
+            deaths.add(new Death(name, diagnostics, held));
+            if (held) {
+                onLoss.run();
+            }
         }
 
         @Override

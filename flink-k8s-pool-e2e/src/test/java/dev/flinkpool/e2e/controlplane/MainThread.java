@@ -7,6 +7,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -31,7 +32,8 @@ final class MainThread extends ScheduledThreadPoolExecutor {
     /** Runs the task on the main thread and waits. A failure goes to the caller alone. */
     <T> T call(Callable<T> task) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        execute(
+        Executor where = isCurrent() ? Runnable::run : this;
+        where.execute(
                 () -> {
                     try {
                         result.complete(task.call());

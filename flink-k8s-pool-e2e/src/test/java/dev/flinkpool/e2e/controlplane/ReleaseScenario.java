@@ -1,6 +1,6 @@
 package dev.flinkpool.e2e.controlplane;
 
-import static dev.flinkpool.e2e.controlplane.Patience.throughout;
+import static dev.flinkpool.e2e.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -80,7 +80,9 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
         this.wantedReleases = wantedReleases;
         cluster = new FlinkCluster(plane, kind);
         jobManager = cluster.newJobManager(driver);
-        jobManager.proxy().delayPodWatches(network.lateWatch);
+        if (network.lateWatch) {
+            jobManager.proxy().delayPodWatches();
+        }
         faults = new FlakyNetwork(jobManager.proxy());
         busy = new BusyPods(cluster);
     }
@@ -88,8 +90,17 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
     /** Runs until enough workers are released, or to the end of the burst that loses one. */
     @Override
     public Outcome call() throws Exception {
-        try (cluster;
-                busy;
+        try (cluster) {
+            try {
+                return run();
+            } catch (RuntimeException | AssertionError e) {
+                throw new AssertionError(network + " in " + cluster.describe(), e);
+            }
+        }
+    }
+
+    private Outcome run() throws Exception {
+        try (busy;
                 AutoCloseable counting = countLowerings(cluster.kind().type());
                 AutoCloseable checking = forbidRollouts()) {
             startDriver();

@@ -1,15 +1,27 @@
 package dev.flinkpool.e2e.controlplane;
 
-import java.io.IOException;
+import dev.flinkpool.e2e.Command;
+import dev.flinkpool.e2e.LeftOut;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /** Gives tests a {@link ControlPlane} parameter: one for the whole JVM, with three large nodes. */
-public final class SharedControlPlane implements ParameterResolver {
+public final class SharedControlPlane implements ParameterResolver, ExecutionCondition {
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+        Optional<String> obstacle =
+                Optional.of(Tools.RESULT.err().strip())
+                        .filter(text -> Tools.RESULT.exitCode() != 0);
+        return LeftOut.ifPresent(obstacle, context);
+    }
+
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
         return parameter.getParameter().getType() == ControlPlane.class;
@@ -27,17 +39,17 @@ public final class SharedControlPlane implements ParameterResolver {
     }
 
     /** The folder with etcd and the Kubernetes programs, which are installed on first use. */
-    public static Path programs() throws IOException, InterruptedException {
-        Process tools =
-                new ProcessBuilder("sandbox/sandbox", "tools").redirectErrorStream(true).start();
-        List<String> output = tools.inputReader().lines().toList();
-        if (tools.waitFor() != 0) {
-            throw new IOException(String.join("\n", output));
-        }
-        return Path.of(output.get(output.size() - 1));
+    public static Path programs() {
+        return Path.of(Tools.RESULT.orThrow());
     }
 
-    private static ControlPlane start() {
+    private static final class Tools {
+        static final Command.Result RESULT =
+                Command.start(List.of("bash", "sandbox/sandbox", "tools"), "").join();
+    }
+
+    /** A control plane like the shared one. The caller closes it. */
+    public static ControlPlane start() {
         try {
             // Tests share the controllers, and must not queue behind each other's pods.
             ControlPlane plane =
