@@ -41,6 +41,8 @@ abstract class ApplicationContract extends OneJobScenario {
                         .set("kubernetes.pool.affinity.mode", "spread")
                         .set("jobmanager.scheduler", "adaptive")
                         .set("jobmanager.adaptive-scheduler.scaling-interval.min", "0s")
+                        // Or else Flink 2 would wait for a periodic checkpoint to rescale.
+                        .set("jobmanager.adaptive-scheduler.rescale-trigger.max-delay", "0s")
                         .set("slot.idle.timeout", "1s")
                         .set("resourcemanager.taskmanager-timeout", "3s")
                         .taskManagerPod(

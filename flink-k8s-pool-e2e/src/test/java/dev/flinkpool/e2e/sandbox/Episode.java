@@ -27,7 +27,7 @@ public final class Episode {
         return start;
     }
 
-    /** Has no meaning across a JobManager failover. */
+    /** A JobManager failover is not counted. */
     public int restarts() {
         return job.restarts() - earlierRestarts;
     }

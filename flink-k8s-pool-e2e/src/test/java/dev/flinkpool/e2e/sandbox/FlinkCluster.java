@@ -57,7 +57,7 @@ public final class FlinkCluster {
                         .until(
                                 () -> rest().get("jobs").at("/jobs/0/id").asText(),
                                 i -> !i.isEmpty());
-        Job job = new Job(rest(), id, folder());
+        Job job = new Job(this, id, folder());
         await("a first record in " + name)
                 .failFast(this::assertNoFatalError)
                 .until(() -> job.journal().distinctRecords() > 0);
@@ -80,7 +80,7 @@ public final class FlinkCluster {
                         options);
         Path jobFolder = Disk.createSharedFolder(folder().resolve(jobName));
         JsonNode answer = rest().send("POST", "jars/demo-job.jar/run", request);
-        return new Job(rest(), answer.get("jobid").asText(), jobFolder);
+        return new Job(this, answer.get("jobid").asText(), jobFolder);
     }
 
     /** Every TaskManager pod, by name: parked, pending and terminating ones too. */

@@ -12,18 +12,23 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 
 /** One run of the demo job. */
 public final class Job {
     private static final int COUNTING_VERTEX = 1;
 
+    private final FlinkCluster cluster;
+    private final String id;
     private final FlinkRest rest;
     private final String path;
     private final Path folder;
 
-    Job(FlinkRest rest, String id, Path folder) {
-        this.rest = rest;
+    Job(FlinkCluster cluster, String id, Path folder) {
+        this.cluster = cluster;
+        this.id = id;
+        this.rest = cluster.rest();
         this.path = "jobs/" + id;
         this.folder = folder;
     }
@@ -73,14 +78,14 @@ public final class Job {
                 .toList();
     }
 
-    /** Flink's own count. It starts again from zero with each JobManager. */
+    /**
+     * How often either scheduler has taken the running job down. It is read from the log, since
+     * Flink's metrics stand still for seconds after a TaskManager is lost.
+     */
     public int restarts() {
-        // A request only starts the fetch whose result a later request sees.
-        String metric = path + "/metrics?get=numRestarts";
-        rest.get(metric);
-        Patience.letPass(Duration.ofMillis(500));
-        return await("the restart count")
-                .until(() -> rest.get(metric).at("/0/value").asInt(-1), count -> count >= 0);
+        Pattern stop =
+                Pattern.compile(id + "\\) switched from state RUNNING to (RESTARTING|CANCELLING)");
+        return (int) stop.matcher(cluster.jobManagerLog()).results().count();
     }
 
     /** Takes a checkpoint and waits for it. */
