@@ -21,6 +21,7 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.ResourceManagerOptions;
 import org.apache.flink.runtime.blocklist.BlocklistUtils;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.instance.InstanceID;
 import org.apache.flink.runtime.io.network.partition.ResourceManagerPartitionTrackerImpl;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
@@ -33,6 +34,7 @@ import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
 import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
+import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManagerUtils;
 import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
@@ -55,6 +57,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final HeldRegistrations held;
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerResourceSpec> registered = new HashMap<>();
+    private final Map<PoolWorker, WorkerResourceSpec> declaredAs = new HashMap<>();
     private final Map<PoolWorker, IdleProbe> probes = new HashMap<>();
     private final Map<PoolWorker, String> addresses = new HashMap<>();
     private final Set<PoolWorker> stopping = new HashSet<>();
@@ -141,6 +144,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                                         "This TaskManager has been released or replaced."));
                     }
                     addresses.put(worker, call.getTaskExecutorAddress());
+                    declaredAs.put(worker, declaredSpecOf(call));
                     probes.put(worker, new IdleProbe(() -> canBeReleased(worker), clock));
                     return register.get();
                 });
@@ -197,7 +201,8 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     }
 
     @Override
-    protected void onWorkerRegistered(PoolWorker worker, WorkerResourceSpec spec) {
+    protected void onWorkerRegistered(PoolWorker worker, WorkerResourceSpec reported) {
+        WorkerResourceSpec spec = declaredAs.getOrDefault(worker, reported);
         super.onWorkerRegistered(worker, spec);
         registered.put(worker, spec);
         if (worker.requestedAs() == null) {
@@ -211,6 +216,18 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     public void declareResourceNeeded(Collection<ResourceDeclaration> fromSlotManager) {
         declarations.replace(fromSlotManager);
         declareAgain();
+    }
+
+    /**
+     * The spec under which the slot manager counts a worker. Flink's own figure also counts each
+     * slot in use, so it would miss a busy adopted worker, and ask for another again and again.
+     */
+    private static WorkerResourceSpec declaredSpecOf(TaskExecutorRegistration call) {
+        ResourceProfile total = call.getTotalResourceProfile();
+        return WorkerResourceSpec.fromTotalResourceProfile(
+                total,
+                SlotManagerUtils.calculateDefaultNumSlots(
+                        total, call.getDefaultSlotResourceProfile()));
     }
 
     private void declareAgain() {
@@ -320,6 +337,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             stopping.remove(worker);
             registered.remove(worker);
             probes.remove(worker);
+            declaredAs.remove(worker);
         }
 
         @Override

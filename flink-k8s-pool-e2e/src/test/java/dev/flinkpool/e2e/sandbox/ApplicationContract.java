@@ -2,6 +2,7 @@ package dev.flinkpool.e2e.sandbox;
 
 import static dev.flinkpool.e2e.Patience.await;
 import static dev.flinkpool.e2e.Patience.eventually;
+import static dev.flinkpool.e2e.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.demo.CountingTask;
@@ -156,7 +157,8 @@ abstract class ApplicationContract extends OneJobScenario {
         cluster.kill(cluster.jobManagerPod().getMetadata().getName());
 
         awaitRecovery(2);
-        assertThat(admittedUids()).isEqualTo(before);
+        // Longer than an idle TaskManager lives, so that one asked for in vain would show.
+        throughout(Duration.ofSeconds(4)).until(this::admittedUids, before::equals);
     }
 
     @Test
