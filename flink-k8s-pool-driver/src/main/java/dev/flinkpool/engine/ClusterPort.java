@@ -16,9 +16,13 @@ public interface ClusterPort {
     /** The same for the same template, in every JobManager of this cluster. */
     String workloadName(NodePool pool, String spec);
 
-    /** Fails if the name is taken, or if the cluster is being deleted. */
+    /**
+     * Fails if the name is taken, or if the cluster is being deleted.
+     *
+     * @param lineage for a Deployment; see {@link WorkloadView#lineage()}
+     */
     CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim);
+            NodePool pool, String spec, int replicas, String claim, String lineage);
 
     /** Replaces the claim, if the UID and the claim are still as seen. */
     CompletableFuture<Reply<WorkloadView>> claim(WorkloadView seen, String claim);

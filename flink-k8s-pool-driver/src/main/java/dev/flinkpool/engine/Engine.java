@@ -67,6 +67,7 @@ public final class Engine {
     public List<PodView> start() {
         leadership.takeOver();
         marking.recall();
+        context.volumes.adopt();
         context.wake.run();
         return lifecycle.adopt();
     }

@@ -21,9 +21,12 @@ final class Leadership {
         this.context = context;
     }
 
-    /** The clock orders leaders even when an earlier one has left nothing to read. */
+    /**
+     * The API server's version counter orders leaders even when an earlier one has left nothing to
+     * read. Clocks would not: they differ between machines.
+     */
     void takeOver() {
-        context.epoch = Math.max(latestEpoch() + 1, context.now().toEpochMilli());
+        context.epoch = Math.max(latestEpoch() + 1, context.view.podVersion());
         outrankedSince = null;
     }
 

@@ -81,6 +81,8 @@ final class Lifecycle {
         roster.remove(worker, context.now());
         if (worker.lostContact) {
             context.volumes.bringBack(worker);
+        } else {
+            context.volumes.demandFell();
         }
     }
 
@@ -106,7 +108,7 @@ final class Lifecycle {
             return pod.phase() != PodView.Phase.RUNNING && pod.phase() != PodView.Phase.SCHEDULED;
         }
         // A StatefulSet deletes an ended pod by name. If we were first, it could hit the successor.
-        return pod.ended() && pod.ordinal() >= 0 && !pod.controllerUid().isEmpty();
+        return pod.ended() && pod.ordinal() >= 0 && !pod.lineage().isEmpty();
     }
 
     private void lose(Worker worker, PodView pod) {
@@ -153,7 +155,7 @@ final class Lifecycle {
 
     private void doomStrays() {
         for (PodView pod : context.view.pods()) {
-            boolean spareReplica = pod.isParked() && !pod.controllerUid().isEmpty();
+            boolean spareReplica = pod.isParked() && !pod.lineage().isEmpty();
             if (spareReplica || roster.withPod(pod.uid()) != null) {
                 continue;
             }

@@ -97,10 +97,11 @@ final class Scaling {
         if (plan != null) {
             plan.discard().forEach(pod -> context.roster.doomed().add(pod.uid()));
             bind(keeper, plan.admit(), waiting, returning);
+            int replicas = Math.max(plan.replicas(), context.volumes.leastReplicas(workload));
             if (isSpent(workload, pods, workers.isEmpty() && reserve == 0)) {
                 keeper.retire(workload);
-            } else if (plan.replicas() != workload.replicas()) {
-                keeper.scale(workload, plan.replicas());
+            } else if (replicas != workload.replicas()) {
+                keeper.scale(workload, replicas);
             }
         }
         if (waiting.isEmpty() || (plan != null && !plan.admit().isEmpty())) {

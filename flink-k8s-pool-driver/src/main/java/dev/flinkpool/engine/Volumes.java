@@ -4,8 +4,11 @@ import dev.flinkpool.config.VolumeSettings;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -16,11 +19,46 @@ final class Volumes {
     private final Context context;
     private final Roster roster;
     private final Optional<Duration> timeout;
+    private final Map<String, Integer> adoptedReplicas = new HashMap<>();
+    private Instant adoptedUntil = Instant.MIN;
 
     Volumes(Context context) {
         this.context = context;
         this.roster = context.roster;
         this.timeout = context.settings.volume().map(VolumeSettings::timeout);
+    }
+
+    /**
+     * Keeps the claims of workers that an earlier leader lost, or was moving. Their ordinals stay
+     * until the recovered jobs have had time to ask for them.
+     */
+    void adopt() {
+        if (timeout.isEmpty()) {
+            return;
+        }
+        adoptedUntil = context.now().plus(timeout.get());
+        context.view.workloads().forEach(set -> adoptedReplicas.put(set.name(), set.replicas()));
+        for (PodView pod : context.view.pods()) {
+            Instant due = pod.deletionDue();
+            // One that is overdue is on a dead node, and has been waited for already.
+            boolean lost =
+                    due == null ? pod.phase() == PodView.Phase.DEAD : due.isAfter(context.now());
+            WorkloadView set = context.view.workload(pod.workload());
+            if (lost && set != null && context.isCurrent(set.pool(), set.revision())) {
+                expect(set.spec(), set.pool(), pod);
+            }
+        }
+    }
+
+    /** Flink has more workers than it needs, so it will ask for no adopted ordinal. */
+    void demandFell() {
+        adoptedReplicas.clear();
+    }
+
+    int leastReplicas(WorkloadView set) {
+        return context.now().isBefore(adoptedUntil)
+                ? Math.min(set.replicas(), adoptedReplicas.getOrDefault(set.name(), 0))
+                : 0;
     }
 
     /** A claim belongs to its workload, so it cannot follow a worker whose pool has changed. */
@@ -31,12 +69,15 @@ final class Volumes {
     /** Call once Flink knows of the loss. A worker that never ran has nothing to come back for. */
     void bringBack(Worker lost) {
         boolean replaced = lost.departure != null && lost.departure.standby != null;
-        if (!canFollow(lost) || lost.warmSince == null || replaced) {
-            return;
+        if (canFollow(lost) && lost.warmSince != null && !replaced) {
+            expect(lost.spec, lost.pool, lost.pod());
         }
-        Worker returning = roster.add(lost.spec);
-        returning.place(context.pool(lost.pool).orElseThrow(), lost.workload, context.now());
-        returning.ordinal = lost.pod().ordinal();
+    }
+
+    private void expect(String spec, String pool, PodView lost) {
+        Worker returning = roster.add(spec);
+        returning.place(context.pool(pool).orElseThrow(), lost.workload(), context.now());
+        returning.ordinal = lost.ordinal();
         returning.spareUntil = context.now().plus(timeout.orElseThrow());
     }
 
@@ -44,20 +85,29 @@ final class Volumes {
         if (timeout.isEmpty()) {
             return;
         }
-        Instant horizon = context.now().minus(timeout.get());
+
         for (Worker worker : roster.select(worker -> !worker.granted && !worker.isReady())) {
             PodView pod = worker.pod;
-            if (worker.isReturning() && worker.placedAt.isBefore(horizon) && pod == null) {
+            if (pod == null && worker.isReturning() && isOutOfTime(worker)) {
                 // The old pod has not gone, as on a dead node. Another ordinal has another claim.
                 startAfresh(worker, "its earlier pod still holds the claim");
-            } else if (pod != null
-                    && !worker.gaveUpClaim
-                    && mayBeStuckOnClaim(pod)
-                    && (worker.isReturning() ? worker.placedAt : worker.podChosenAt)
-                            .isBefore(horizon)) {
+            } else if (pod != null && mayBeStuckOnClaim(pod) && isOutOfTime(worker)) {
                 discardClaim(worker, pod);
             }
         }
+    }
+
+    private boolean isOutOfTime(Worker worker) {
+        Instant since = worker.isReturning() ? worker.placedAt : worker.podChosenAt;
+        return context.now().isAfter(since.plus(patience(worker)));
+    }
+
+    /**
+     * Doubles with each claim given up, since the fault may be elsewhere. It never ends: the next
+     * ordinal may have an old claim too.
+     */
+    private Duration patience(Worker worker) {
+        return timeout.orElseThrow().multipliedBy(1L << worker.claimsGivenUp);
     }
 
     private static boolean mayBeStuckOnClaim(PodView pod) {
@@ -75,10 +125,9 @@ final class Volumes {
                     if (reply.value().isPresent()
                             && roster.withPod(pod.uid()) == worker
                             && !worker.isReady()) {
-                        // Once only: if a fresh claim does not help either, the fault is elsewhere.
-                        worker.gaveUpClaim = true;
                         startAfresh(
                                 worker, "pod " + pod.name() + " could not start with its claim");
+                        worker.claimsGivenUp++;
                     }
                 });
     }
@@ -87,7 +136,7 @@ final class Volumes {
         String text =
                 String.format(
                         "A TaskManager of workload %s gets a fresh volume, and will download its state: after %d s, %s.",
-                        worker.workload, timeout.orElseThrow().toSeconds(), why);
+                        worker.workload, patience(worker).toSeconds(), why);
         context.observer.notice(Notice.of(Reason.VOLUME_GIVEN_UP, text).about(worker.pod));
         roster.unplace(worker);
     }

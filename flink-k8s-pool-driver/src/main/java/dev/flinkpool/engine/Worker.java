@@ -57,7 +57,7 @@ final class Worker {
     /** The ordinal whose claim it returns to, or -1. */
     int ordinal = -1;
 
-    boolean gaveUpClaim;
+    int claimsGivenUp;
 
     /** Whether Flink has lost contact with it, as opposed to having no use for it. */
     boolean lostContact;

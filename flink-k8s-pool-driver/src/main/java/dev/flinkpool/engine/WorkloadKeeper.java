@@ -63,9 +63,17 @@ final class WorkloadKeeper {
         int highest = orphans.stream().mapToInt(PodView::ordinal).max().orElse(-1);
         int replicas = blank ? wanted : Math.max(orphans.size(), highest + 1);
         String token = Claim.token(context.epoch, serials.getAsLong());
+        // With another template, a Deployment would roll the pods of the ReplicaSet that it adopts.
+        String lineage =
+                orphans.stream()
+                        .filter(pod -> context.roster.withPod(pod.uid()) != null)
+                        .filter(pod -> !pod.isTerminating())
+                        .map(PodView::lineage)
+                        .findFirst()
+                        .orElse(token);
         write(
                 "create",
-                () -> context.cluster.create(pool, spec, replicas, token),
+                () -> context.cluster.create(pool, spec, replicas, token, lineage),
                 created -> {
                     claim = token;
                     fence = blank ? Fence.NONE : null;
@@ -192,8 +200,7 @@ final class WorkloadKeeper {
     private List<PodView> ownPods(WorkloadView workload, List<PodView> pods) {
         List<PodView> own = new ArrayList<>();
         for (PodView pod : pods) {
-            if (workload.kind() == WorkloadKind.DEPLOYMENT
-                    || pod.controllerUid().equals(workload.uid())
+            if (pod.lineage().equals(workload.lineage())
                     || !pod.isParked()
                     || admitting.contains(pod.uid())) {
                 own.add(pod);

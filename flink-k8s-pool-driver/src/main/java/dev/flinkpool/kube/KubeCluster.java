@@ -71,8 +71,9 @@ public final class KubeCluster implements ClusterPort {
 
     @Override
     public CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim) {
-        return api.call(() -> workloads.create(templates.build(pool, spec), replicas, claim));
+            NodePool pool, String spec, int replicas, String claim, String lineage) {
+        return api.call(
+                () -> workloads.create(templates.build(pool, spec), replicas, claim, lineage));
     }
 
     @Override

@@ -19,7 +19,6 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Contai
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ContainerStatus;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodStatus;
 import org.apache.flink.kubernetes.utils.Constants;
@@ -64,10 +63,15 @@ public final class PodViews {
                 .uid(metadata.getUid())
                 .name(metadata.getName())
                 .workload(Metadata.label(pod, Marks.WORKLOAD_LABEL))
-                .controllerUid(
+                .lineage(
                         Metadata.owners(pod)
                                 .filter(owner -> Objects.equals(owner.getController(), true))
-                                .map(OwnerReference::getUid)
+                                .map(
+                                        owner ->
+                                                Metadata.annotations(pod)
+                                                        .getOrDefault(
+                                                                Marks.LINEAGE_ANNOTATION,
+                                                                owner.getUid()))
                                 .findFirst()
                                 .orElse(""))
                 .ordinal(ordinal.matches("\\d{1,9}") ? Integer.parseInt(ordinal) : -1)

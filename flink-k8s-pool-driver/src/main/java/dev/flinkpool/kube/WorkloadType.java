@@ -4,6 +4,7 @@ import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.plan.WorkloadView;
 import dev.flinkpool.pod.Marks;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -58,6 +59,7 @@ public abstract class WorkloadType<T extends HasMetadata> {
                 WorkloadView.builder()
                         .kind(kind)
                         .uid(metadata.getUid())
+                        .lineage(metadata.getUid())
                         .name(metadata.getName())
                         .pool(Metadata.label(workload, Marks.POOL_LABEL))
                         .revision(Metadata.annotation(workload, Marks.REVISION_ANNOTATION))
@@ -79,6 +81,9 @@ public abstract class WorkloadType<T extends HasMetadata> {
     abstract T blank();
 
     abstract void setReplicas(T workload, int replicas);
+
+    /** Most kinds need none: their pods carry the workload's UID. */
+    void setLineage(T workload, String lineage) {}
 
     abstract WorkloadView.Builder withState(WorkloadView.Builder view, T workload);
 
@@ -157,7 +162,16 @@ public abstract class WorkloadType<T extends HasMetadata> {
         }
 
         @Override
+        void setLineage(Deployment workload, String lineage) {
+            ObjectMeta pod = workload.getSpec().getTemplate().getMetadata();
+            pod.getAnnotations().put(Marks.LINEAGE_ANNOTATION, lineage);
+        }
+
+        @Override
         WorkloadView.Builder withState(WorkloadView.Builder view, Deployment workload) {
+            ObjectMeta pod = workload.getSpec().getTemplate().getMetadata();
+            Map<String, String> marks = Objects.requireNonNullElse(pod.getAnnotations(), Map.of());
+            view.lineage(marks.getOrDefault(Marks.LINEAGE_ANNOTATION, ""));
             DeploymentStatus status =
                     Objects.requireNonNullElseGet(workload.getStatus(), DeploymentStatus::new);
             Metadata.each(status.getConditions())

@@ -28,7 +28,7 @@ final class WorkloadWrites<T extends HasMetadata> {
         this.owner = owner;
     }
 
-    WorkloadView create(HasMetadata template, int replicas, String claim) {
+    WorkloadView create(HasMetadata template, int replicas, String claim, String lineage) {
         // A new dependant would hold up the foreground deletion of the cluster.
         Deployment cluster = api.client().apps().deployments().withName(owner.getName()).get();
         if (cluster == null
@@ -38,6 +38,7 @@ final class WorkloadWrites<T extends HasMetadata> {
         }
         T workload = type.model().cast(template);
         type.setReplicas(workload, replicas);
+        type.setLineage(workload, lineage);
         workload.getMetadata().getAnnotations().put(Marks.LEADER_ANNOTATION, claim);
         return type.view(api.client().resource(workload).create());
     }

@@ -24,8 +24,8 @@ public abstract class PodView {
 
     public abstract String workload();
 
-    /** The UID of its controller, or empty. */
-    public abstract String controllerUid();
+    /** The {@link WorkloadView#lineage()} of the workload that controls it. Empty for an orphan. */
+    public abstract String lineage();
 
     /** Its StatefulSet ordinal, or -1. */
     public abstract int ordinal();
@@ -71,7 +71,7 @@ public abstract class PodView {
 
     public static Builder builder() {
         return new AutoValue_PodView.Builder()
-                .controllerUid("")
+                .lineage("")
                 .ordinal(-1)
                 .bornAfter(0)
                 .ended(false)
@@ -89,7 +89,7 @@ public abstract class PodView {
 
         public abstract Builder workload(String value);
 
-        public abstract Builder controllerUid(String value);
+        public abstract Builder lineage(String value);
 
         public abstract Builder ordinal(int value);
 

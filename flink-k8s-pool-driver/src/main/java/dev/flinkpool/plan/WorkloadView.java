@@ -11,6 +11,12 @@ public abstract class WorkloadView {
 
     public abstract String uid();
 
+    /**
+     * Tells its pods from those of an earlier workload of this name. It is the UID, except for a
+     * Deployment: its pods name a ReplicaSet that we may not read, so its template has a token.
+     */
+    public abstract String lineage();
+
     public abstract String name();
 
     public abstract String pool();
@@ -47,6 +53,8 @@ public abstract class WorkloadView {
         public abstract Builder kind(WorkloadKind value);
 
         public abstract Builder uid(String value);
+
+        public abstract Builder lineage(String value);
 
         public abstract Builder name(String value);
 

@@ -43,6 +43,9 @@ public final class Marks {
     /** On a workload: changed to make its controller retry at once. */
     public static final String NUDGE_ANNOTATION = PREFIX + "nudge";
 
+    /** On a Deployment's pods: tells them from those of an earlier Deployment of its name. */
+    public static final String LINEAGE_ANNOTATION = PREFIX + "lineage";
+
     /** The leading JobManager that last wrote the object. */
     public static final String LEADER_ANNOTATION = PREFIX + "leader";
 

@@ -14,6 +14,9 @@ public abstract class ApiObject implements Cloneable {
 
     public String pool;
 
+    /** The token in a Deployment's template, or null. */
+    String lineage;
+
     @Override
     protected ApiObject clone() {
         try {

@@ -1,16 +1,13 @@
 package dev.flinkpool.model;
 
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** Keeps pods and workloads, enforces the quota, and deletes gracefully. */
 public final class ApiServer {
-    /** The names of the pods whose volume claims the driver has deleted. */
-    public final List<String> discardedClaims = new ArrayList<>();
-
     /** What becomes of a deleted workload's dependents. */
     public enum Cascade {
         BACKGROUND,
@@ -25,6 +22,7 @@ public final class ApiServer {
 
     public final Timeline time;
     public final Conditions conditions = new Conditions();
+    public final Disks disks = new Disks();
     public final Store<Pod> pods;
     public final Store<Workload> workloads;
 
@@ -37,6 +35,9 @@ public final class ApiServer {
     /** By the UID of the workload. */
     final Map<String, Deletion> deletions = new HashMap<>();
 
+    /** The UIDs of workloads that have adopted pods which an outsider had orphaned. */
+    final Set<String> adopters = new HashSet<>();
+
     private long version;
 
     ApiServer(Timeline time, long podGrace) {
@@ -44,6 +45,11 @@ public final class ApiServer {
         this.podGrace = podGrace;
         pods = new Store<>(time, () -> ++version);
         workloads = new Store<>(time, () -> ++version);
+    }
+
+    /** A new leader has written its lease. */
+    public void leaseTaken() {
+        version++;
     }
 
     long version() {
@@ -55,7 +61,7 @@ public final class ApiServer {
      *
      * @param ordinal -1 for a generated name
      */
-    String createPod(Workload owner, int ordinal) {
+    public String createPod(Workload owner, int ordinal) {
         Pod pod = new Pod();
         pod.name = owner.workload + "-" + (ordinal < 0 ? "r" + version : String.valueOf(ordinal));
         if (pods.all().size() >= conditions.quota) {
@@ -68,6 +74,7 @@ public final class ApiServer {
         pod.owner = owner.uid;
         pod.workload = owner.workload;
         pod.pool = owner.pool;
+        pod.lineage = owner.lineage;
         pod.deletionCost = owner.parkedCost;
         pod.luck = time.between(0, 1 << 20);
         pods.add(pod);

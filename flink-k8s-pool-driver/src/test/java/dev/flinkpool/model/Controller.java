@@ -94,7 +94,9 @@ abstract class Controller {
     /** The real controllers delete by name, with no precondition. */
     final boolean delete(Pod pod, Workload owner, Actor blame) {
         api.time.log(() -> "controller deletes " + pod + " for " + owner);
-        return api.deletePod(pod.name, api.podGrace, blame);
+        // Orphans change its count at a moment that the driver can neither see nor choose.
+        boolean adopted = api.adopters.contains(owner.uid);
+        return api.deletePod(pod.name, api.podGrace, adopted ? Actor.OUTSIDER : blame);
     }
 
     final void enqueue(String name) {
@@ -130,6 +132,7 @@ abstract class Controller {
         }
         if (latest.owner.isEmpty()) {
             latest = api.pods.update(pod, next -> next.owner = workload.uid);
+            api.adopters.add(workload.uid);
         }
         return latest.owner.equals(workload.uid);
     }

@@ -46,7 +46,7 @@ public final class ModelPort implements ClusterPort {
     }
 
     public static String nameOf(NodePool pool, String spec) {
-        return pool.name() + "-" + spec + "-" + pool.revision().substring(0, 3);
+        return pool.name() + "-" + shortForm(spec) + "-" + pool.revision().substring(0, 3);
     }
 
     @Override
@@ -56,7 +56,7 @@ public final class ModelPort implements ClusterPort {
 
     @Override
     public CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim) {
+            NodePool pool, String spec, int replicas, String claim, String lineage) {
         Workload workload = new Workload();
         workload.kind = kind;
         workload.name = workloadName(pool, spec);
@@ -66,6 +66,7 @@ public final class ModelPort implements ClusterPort {
         workload.spec = spec;
         workload.replicas = replicas;
         workload.claim = claim;
+        workload.lineage = kind == WorkloadKind.DEPLOYMENT ? lineage : null;
         workload.parkedCost = without.contains(Safeguard.PARKED_COST) ? 0 : -1000;
         return network.write(
                 () -> "create " + workload.name + " with " + replicas,
@@ -189,7 +190,10 @@ public final class ModelPort implements ClusterPort {
     public CompletableFuture<Reply<Boolean>> discardClaim(PodView pod) {
         return network.write(
                 () -> "delete the claim of " + pod.name(),
-                () -> Reply.done(api.discardedClaims.add(pod.name())));
+                () -> {
+                    api.disks.delete(pod.name());
+                    return Reply.done(api.disks.discarded.add(pod.name()));
+                });
     }
 
     private CompletableFuture<Reply<WorkloadView>> patch(
@@ -228,6 +232,10 @@ public final class ModelPort implements ClusterPort {
 
     private boolean holdsClaim(Workload latest, WorkloadView seen) {
         return latest.claim.equals(seen.claim()) || without.contains(Safeguard.CLAIM);
+    }
+
+    private static String shortForm(String spec) {
+        return spec.length() == 1 ? spec : Integer.toHexString(spec.hashCode());
     }
 
     private static <T> Reply<T> stale() {

@@ -19,6 +19,7 @@ public final class Nodes {
     public static final class Node {
         public final String name;
         public final String pool;
+        public String zone = "zone";
         public int capacity;
         public boolean cordoned;
         public boolean powered = true;
@@ -159,6 +160,7 @@ public final class Nodes {
                         pod,
                         next -> {
                             next.node = node.name;
+                            next.disk = api.disks.attach(pod, node.zone);
                             next.unschedulable = false;
                         });
                 time.after(api.conditions.containerStart, () -> start(pod));
@@ -174,6 +176,7 @@ public final class Nodes {
         return node.pool.equals(pod.pool)
                 && node.powered
                 && !node.cordoned
+                && api.disks.allow(pod, node.zone)
                 && !pod.avoidedNodes.contains(node.name)
                 && podsOn(node).size() < node.capacity;
     }

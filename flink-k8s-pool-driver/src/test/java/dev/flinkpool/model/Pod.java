@@ -20,6 +20,10 @@ public final class Pod extends ApiObject {
 
     public boolean unschedulable;
     public String node;
+
+    /** The number of its disk, once it is on a node. 0 if it has none. */
+    public int disk;
+
     public boolean running;
     public boolean ready;
 
@@ -50,7 +54,7 @@ public final class Pod extends ApiObject {
                 .uid(uid)
                 .name(name)
                 .workload(workload)
-                .controllerUid(owner)
+                .lineage(lineage == null || owner.isEmpty() ? owner : lineage)
                 .ordinal(ordinal)
                 .version(version)
                 .phase(phase())

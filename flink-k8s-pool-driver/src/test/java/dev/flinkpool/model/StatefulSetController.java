@@ -31,6 +31,7 @@ final class StatefulSetController extends Controller {
             }
         }
         for (Pod condemned : byOrdinal.tailMap(set.replicas, true).descendingMap().values()) {
+            api.disks.delete(condemned.name);
             if (!condemned.isTerminating()) {
                 calls.add(deletion(condemned, set, set.loweredBy));
             }

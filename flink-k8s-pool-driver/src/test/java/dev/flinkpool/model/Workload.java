@@ -39,6 +39,7 @@ public final class Workload extends ApiObject {
         return WorkloadView.builder()
                 .kind(kind)
                 .uid(uid)
+                .lineage(lineage == null ? uid : lineage)
                 .name(name)
                 .pool(pool)
                 .revision(revision)

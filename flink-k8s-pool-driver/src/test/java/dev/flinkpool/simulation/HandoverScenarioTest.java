@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class HandoverScenarioTest extends Scenario {
     /** A restart with nothing to wait for but Flink's own back-off. */
-    private static final long SHORT_OUTAGE = ModelFlink.RESTART_TIME + 200;
+    private static final long SHORT_OUTAGE = JobMasters.RESTART_TIME + 200;
 
     @EveryKind
     void aDrainCostsOneShortRestartFromAFreshCheckpoint(WorkloadKind kind) {

@@ -7,6 +7,7 @@ import dev.flinkpool.model.ModelPort;
 import dev.flinkpool.model.ModelWatches;
 import dev.flinkpool.model.Network;
 import dev.flinkpool.model.Timeline;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,9 +44,13 @@ final class JobManager implements Executor {
                         port,
                         flink,
                         world.observerFor(name),
-                        time,
+                        Clock.offset(time, Duration.ofMillis(time.draw(world.clockSkew))),
                         this::wake);
         watches = new ModelWatches(port, engine.view(), this, this::start, this::wake);
+    }
+
+    boolean isLeader() {
+        return world.leader == this;
     }
 
     boolean isServing() {
@@ -116,7 +121,7 @@ final class JobManager implements Executor {
     private void pass() {
         if (started) {
             engine.pass();
-            flink.answerRegistrations();
+            flink.afterPass();
         }
     }
 }

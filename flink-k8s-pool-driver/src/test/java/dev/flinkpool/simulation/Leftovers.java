@@ -34,7 +34,7 @@ final class Leftovers {
 
     private Optional<String> demand() {
         for (Job job : world.jobs.values()) {
-            if (!job.running || !job.hasCheckpoint || flink.slotsOf(job) != job.parallelism) {
+            if (!job.running || !job.hasCheckpoint || flink.jobs.slotsOf(job) != job.parallelism) {
                 return Optional.of("job " + job + " is not running");
             }
         }

@@ -8,6 +8,7 @@ import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Usage;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -23,14 +24,14 @@ import java.util.concurrent.CompletableFuture;
  */
 final class ModelFlink implements FlinkPort {
     static final long HEARTBEAT_TIMEOUT = 10_000;
-    static final long RESTART_TIME = 1000;
-    static final long FIRST_CHECKPOINT = 3000;
 
     /** A worker in Flink's books. */
     static final class Worker {
         final PodView pod;
         final String spec;
         final List<Job> slots = new ArrayList<>();
+        boolean adopted;
+        boolean wasStandby;
         boolean registered;
         boolean holdsShuffleData;
         long idleSince;
@@ -41,7 +42,8 @@ final class ModelFlink implements FlinkPort {
         }
     }
 
-    record Termination(long at, String pod, String diagnostics) {}
+    /** A report of a loss, and whether the process still ran then. */
+    record Termination(long at, String pod, String diagnostics, boolean alive) {}
 
     /** By pod name, as in Flink. */
     final Map<String, Worker> workers = new LinkedHashMap<>();
@@ -52,23 +54,25 @@ final class ModelFlink implements FlinkPort {
     /** Processes whose registration has had no answer yet. */
     final List<Pod> registering = new ArrayList<>();
 
+    final JobMasters jobs;
+
     private final World world;
     private final Timeline time;
     private final JobManager host;
     private final Set<String> everGranted = new HashSet<>();
-    private final Set<Job> checkpointed = new HashSet<>();
-    private final Set<Job> deploying = new HashSet<>();
+    private List<String> returning = List.of();
     private boolean allocationDue;
 
     ModelFlink(World world, JobManager host) {
         this.world = world;
         this.time = world.time;
         this.host = host;
+        this.jobs = new JobMasters(world, host, workers.values());
     }
 
     void recover(List<PodView> adopted) {
         for (PodView pod : adopted) {
-            accept(pod, pod.workload().split("-")[1]);
+            accept(pod, pod.workload().split("-")[1]).adopted = true;
         }
         for (Pod pod : world.nodes.bootedPods()) {
             host.after(time.between(0, 300), () -> register(pod));
@@ -77,14 +81,23 @@ final class ModelFlink implements FlinkPort {
     }
 
     void register(Pod pod) {
-        if (isLeader() && world.nodes.isBooted(pod.uid)) {
+        if (host.isLeader() && world.nodes.isBooted(pod.uid)) {
             host.engine.booted(pod.uid);
             registering.add(pod);
             answerRegistrations();
         }
     }
 
-    void answerRegistrations() {
+    void afterPass() {
+        answerRegistrations();
+        List<String> latest = host.engine.returning();
+        if (!latest.equals(returning)) {
+            returning = latest;
+            allocate();
+        }
+    }
+
+    private void answerRegistrations() {
         for (int i = registering.size() - 1; i >= 0; i--) {
             Pod pod = registering.get(i);
             if (!host.engine.holdsRegistration(pod.uid) || !world.nodes.isBooted(pod.uid)) {
@@ -114,6 +127,7 @@ final class ModelFlink implements FlinkPort {
         for (Pod pod : pods) {
             Worker worker = workerIn(pod);
             if (worker != null) {
+                host.engine.lostContact(pod.uid);
                 release(worker);
             }
         }
@@ -162,25 +176,7 @@ final class ModelFlink implements FlinkPort {
 
     @Override
     public CompletableFuture<?> checkpoint(String jobId) {
-        CompletableFuture<Void> result = new CompletableFuture<>();
-        Job job = world.jobs.get(jobId);
-        if (job == null || !job.running || !job.nature.takesCheckpoints() || !isLeader()) {
-            return CompletableFuture.failedFuture(new IllegalStateException("not running"));
-        }
-        long began = time.now();
-        job.checkpointsAsked.add(began);
-        host.after(
-                job.checkpointTime,
-                () -> {
-                    if (job.running && job.runningSince <= began && !job.checkpointsFail) {
-                        job.savedUpTo = Math.max(job.savedUpTo, began);
-                        checkpointed.add(job);
-                        result.complete(null);
-                    } else {
-                        result.completeExceptionally(new IllegalStateException("declined"));
-                    }
-                });
-        return result;
+        return jobs.checkpoint(jobId);
     }
 
     @Override
@@ -191,7 +187,8 @@ final class ModelFlink implements FlinkPort {
         time.check(known, () -> "Reported twice, or never granted: " + pod.name());
         if (known) {
             checkHandover(worker);
-            terminations.add(new Termination(time.now(), pod.name(), diagnostics));
+            boolean alive = world.nodes.isBooted(pod.uid());
+            terminations.add(new Termination(time.now(), pod.name(), diagnostics, alive));
             forget(worker);
             // As in Flink, the requests that follow come from within the report.
             allocate();
@@ -210,85 +207,46 @@ final class ModelFlink implements FlinkPort {
     /** A busy worker that nobody else has ended may go only if that costs its jobs no work. */
     private void checkHandover(Worker worker) {
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
-        if (!isLeader() || pod == null || pod.isTerminating() || !world.nodes.isBooted(pod.uid)) {
+        if (!host.isLeader()
+                || pod == null
+                || pod.isTerminating()
+                || !world.nodes.isBooted(pod.uid)) {
             return;
         }
         for (Job job : worker.slots) {
             time.check(
-                    job.nature == JobState.MOVABLE && checkpointed.contains(job),
+                    job.nature == JobState.MOVABLE && jobs.checkpointed.contains(job),
                     () -> "A busy worker was dismissed with no handover: " + pod + " of " + job);
         }
     }
 
     private void allocate() {
-        if (!isLeader()) {
+        if (!host.isLeader()) {
             return;
         }
         Map<String, Integer> missingSlots = new HashMap<>();
-        workers.values().forEach(this::freeSurplusSlots);
+        workers.values().stream().filter(jobs::freeSurplusSlots).forEach(this::becameIdle);
         for (Job job : world.jobs.values()) {
-            int missing = fillSlots(job);
-            missingSlots.merge(job.spec, missing, Integer::sum);
-            if (missing == 0 && !job.running && deploying.add(job)) {
-                host.after(RESTART_TIME, () -> deploy(job));
+            int missing = jobs.fillSlots(job);
+            missingSlots.merge(job.spec, Math.max(0, missing), Integer::sum);
+            if (missing < 0) {
+                allocateSoon();
             }
         }
         for (String spec : World.SPECS) {
             int slots = world.slotsPerWorker;
-            declare(spec, (missingSlots.getOrDefault(spec, 0) + slots - 1) / slots);
+            int forJobs = (missingSlots.getOrDefault(spec, 0) + slots - 1) / slots;
+            declare(spec, Math.max(forJobs, promised(spec)));
         }
     }
 
-    private void freeSurplusSlots(Worker worker) {
-        for (int i = worker.slots.size() - 1; i >= 0; i--) {
-            Job job = worker.slots.get(i);
-            if (world.jobs.get(job.id) != job
-                    || (slotsOf(job) > job.parallelism && time.chance(0.5))) {
-                worker.slots.remove(i);
-                becameIdle(worker);
-            }
-        }
-    }
-
-    /** Returns how many slots the job still lacks. */
-    private int fillSlots(Job job) {
-        int missing = job.parallelism - slotsOf(job);
-        if (missing < 0) {
-            allocateSoon();
-        }
+    /** Our ResourceManager keeps former standbys and returning workers, whatever the jobs need. */
+    private int promised(String spec) {
+        int count = Collections.frequency(host.engine.returning(), spec);
         for (Worker worker : workers.values()) {
-            while (missing > 0
-                    && worker.registered
-                    && worker.spec.equals(job.spec)
-                    && worker.slots.size() < world.slotsPerWorker) {
-                worker.slots.add(job);
-                missing--;
-                time.log(() -> host.name + ": " + job.id + " takes a slot on " + worker.pod.name());
-            }
+            count += worker.wasStandby && !worker.registered && worker.spec.equals(spec) ? 1 : 0;
         }
-        return Math.max(0, missing);
-    }
-
-    int slotsOf(Job job) {
-        int slots = 0;
-        for (Worker worker : workers.values()) {
-            for (Job holder : worker.slots) {
-                slots += holder == job ? 1 : 0;
-            }
-        }
-        return slots;
-    }
-
-    private void deploy(Job job) {
-        deploying.remove(job);
-        boolean alive =
-                workers.values().stream()
-                        .allMatch(w -> !w.slots.contains(job) || world.nodes.isBooted(w.pod.uid()));
-        if (isLeader() && alive && slotsOf(job) >= job.parallelism) {
-            job.running = true;
-            job.runningSince = time.now();
-            host.after(FIRST_CHECKPOINT, () -> job.hasCheckpoint |= job.running);
-        }
+        return count;
     }
 
     /** Has this many workers on their way: it gives up open requests first, as Flink does. */
@@ -302,7 +260,8 @@ final class ModelFlink implements FlinkPort {
                 });
         for (Worker worker : workers.values()) {
             if (!worker.registered && worker.spec.equals(spec)) {
-                waysOut.add(() -> release(worker));
+                // Flink gives up no adopted worker before it has registered.
+                waysOut.add(worker.adopted ? () -> {} : () -> release(worker));
             }
         }
         waysOut.subList(0, Math.max(0, waysOut.size() - wanted)).forEach(Runnable::run);
@@ -322,18 +281,20 @@ final class ModelFlink implements FlinkPort {
                             failure == null || request.isCancelled(),
                             () -> "A request failed: " + failure);
                     if (grant != null) {
-                        accept(grant.pod(), spec);
+                        accept(grant.pod(), spec).wasStandby = grant.wasStandby();
                     }
                 });
     }
 
-    private void accept(PodView pod, String spec) {
+    private Worker accept(PodView pod, String spec) {
         time.log(() -> host.name + " gets " + pod.name() + " (" + pod.uid() + ")");
         time.check(
                 everGranted.add(pod.uid()) && !workers.containsKey(pod.name()),
                 () -> "Granted twice: " + pod.name());
         time.check(pod.workload().contains("-" + spec + "-"), () -> "Wrong spec: " + pod.name());
-        workers.put(pod.name(), new Worker(pod, spec));
+        Worker worker = new Worker(pod, spec);
+        workers.put(pod.name(), worker);
+        return worker;
     }
 
     private void becameIdle(Worker worker) {
@@ -361,7 +322,7 @@ final class ModelFlink implements FlinkPort {
     private void forget(Worker worker) {
         workers.remove(worker.pod.name());
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
-        if (isLeader()) {
+        if (host.isLeader()) {
             worker.slots.forEach(job -> job.fail(time.now()));
         }
         if (pod != null && worker.registered) {
@@ -374,13 +335,9 @@ final class ModelFlink implements FlinkPort {
         host.after(
                 time.between(50, 500),
                 () -> {
-                    if (isLeader()) {
+                    if (host.isLeader()) {
                         world.nodes.exit(pod, 1);
                     }
                 });
-    }
-
-    private boolean isLeader() {
-        return world.leader == host;
     }
 }

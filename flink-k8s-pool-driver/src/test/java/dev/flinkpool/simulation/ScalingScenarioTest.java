@@ -7,10 +7,13 @@ import dev.flinkpool.model.Actor;
 import dev.flinkpool.model.ApiServer.Cascade;
 import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Pod;
+import dev.flinkpool.model.Workload;
 import dev.flinkpool.plan.Reason;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ScalingScenarioTest extends Scenario {
     @EveryKind
@@ -176,9 +179,10 @@ class ScalingScenarioTest extends Scenario {
         assertThat(admissions()).isEqualTo(5);
     }
 
-    @Test
-    void anOrphanedReplicaSetIsBroughtBackAroundItsPods() {
-        startWithJob(WorkloadKind.REPLICASET, 4, "reserve=2");
+    @ParameterizedTest
+    @EnumSource(names = {"REPLICASET", "STATEFULSET"})
+    void aWorkloadThatLeftOrphansIsBroughtBackAroundThem(WorkloadKind kind) {
+        startWithJob(kind, 4, "reserve=2");
         List<Pod> before = podsOf(job);
 
         world.api.deleteWorkload(
@@ -187,6 +191,26 @@ class ScalingScenarioTest extends Scenario {
 
         assertThat(uidsOf(podsOf(job))).isEqualTo(uidsOf(before));
         assertThat(podsOf(job)).noneMatch(pod -> pod.owner.isEmpty());
+    }
+
+    @Test
+    void aNewDeploymentAdmitsNoPodOfItsPredecessor() {
+        start(WorkloadKind.DEPLOYMENT, 4);
+        job = run("orders", 1);
+        Pod old = podsOf(job).get(0);
+        Workload oldSet = world.api.workloads.where(set -> set.uid.equals(old.owner)).get(0);
+        world.cancel(job);
+        awaitRest();
+        world.conditions.collectorLag = Delay.of(60_000);
+        job = run("orders", 1);
+
+        // As a controller does that has not yet heard of the deletion.
+        world.api.createPod(oldSet, -1);
+        time.runFor(SECOND);
+        world.rescale(job, 2);
+        awaitRest();
+
+        assertThat(podsOf(job)).noneMatch(pod -> pod.owner.equals(old.owner));
     }
 
     @EveryKind

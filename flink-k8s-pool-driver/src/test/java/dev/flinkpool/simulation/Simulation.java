@@ -1,5 +1,6 @@
 package dev.flinkpool.simulation;
 
+import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Timeline;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,7 +9,12 @@ import java.util.Optional;
 /** One run, decided by its seed: chaos, then rest, then the end of all jobs. */
 final class Simulation {
     private static final List<String> KINDS =
-            List.of("replicaset", "statefulset", "replicaset", "statefulset", "deployment");
+            List.of(
+                    "replicaset",
+                    "statefulset",
+                    "replicaset",
+                    "statefulset; volume.size=1Gi; volume.timeout=8 s",
+                    "deployment");
     private static final int STEPS = 40;
 
     /** A refused controller backs off for up to 1,000 s. */
@@ -53,8 +59,12 @@ final class Simulation {
             world.nodes.add("a" + i, "a", i * i * i + 1);
             world.nodes.add("b" + i, "b", i * i * i + 1);
         }
+        if (time.chance(0.5)) {
+            world.nodes.all().forEach(node -> node.zone = node.name);
+        }
         world.slotsPerWorker = time.chance(0.25) ? 2 : 1;
         world.idleTimeout = time.pick(List.of(60L, 60L, 1000L));
+        world.clockSkew = time.chance(0.2) ? new Delay(-30_000, 30_000) : Delay.of(0);
         world.startJobManager();
 
         Chaos chaos = new Chaos(world);

@@ -31,6 +31,7 @@ class SimulationTest {
         if (!violations.isEmpty()) {
             throw new AssertionError(String.join("\n", violations));
         }
+        System.out.printf("No violation in seeds %d to %d.%n", FIRST, FIRST + SEEDS - 1);
     }
 
     @Test
@@ -56,6 +57,7 @@ class SimulationTest {
                         Reason.HANDOVER_NO_CHECKPOINT,
                         Reason.HOLD_ENDED_EARLY,
                         Reason.MOVE_DEFERRED,
+                        Reason.VOLUME_GIVEN_UP,
                         Reason.API_ERROR,
                         Reason.OUTRANKED);
         for (long seed = 0; seed < 500 && !unseen.isEmpty(); seed++) {

@@ -7,6 +7,7 @@ import dev.flinkpool.model.Actor;
 import dev.flinkpool.model.ApiServer;
 import dev.flinkpool.model.Conditions;
 import dev.flinkpool.model.ControlPlane;
+import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Nodes;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
@@ -48,6 +49,7 @@ final class World {
     Status status = Status.EMPTY;
     List<NodePool> pools;
     Set<String> blockedNodes = Set.of();
+    Delay clockSkew = Delay.of(0);
     boolean mayReadNodes = true;
     int slotsPerWorker = 1;
     long idleTimeout = 1000;
@@ -62,6 +64,7 @@ final class World {
         api = plane.api;
         conditions = api.conditions;
         api.beforePodDeletion = this::checkDeletion;
+        api.disks.inUse = settings.volume().isPresent();
         nodes = new Nodes(api);
         nodes.onBoot =
                 pod -> {
@@ -87,6 +90,7 @@ final class World {
     }
 
     void startJobManager() {
+        api.leaseTaken();
         leader = new JobManager(this, "jm" + (jobManagers.size() + 1));
         jobManagers.add(leader);
         nodes.setHooksHold(settings.handoverEnabled());
