@@ -1,0 +1,112 @@
+package dev.flinkpool;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.flinkpool.engine.Engine;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.junit.jupiter.api.Test;
+
+/** Holds the layers apart. */
+class ArchitectureTest {
+    private static final JavaClasses JAR =
+            new ClassFileImporter()
+                    .importUrl(Engine.class.getProtectionDomain().getCodeSource().getLocation());
+
+    private static final String CONFIG = "dev.flinkpool.config..";
+    private static final String PLAN = "dev.flinkpool.plan..";
+    private static final String ENGINE = "dev.flinkpool.engine..";
+    private static final String POD = "dev.flinkpool.pod..";
+    private static final String JDK = "java..";
+    private static final String NULLNESS = "org.jspecify..";
+    private static final String AUTO_VALUE = "com.google.auto.value..";
+
+    @Test
+    void configUsesNeitherKubernetesNorFlinksRuntimeNorAnotherLayer() {
+        noClasses()
+                .that()
+                .resideInAPackage(CONFIG)
+                .should()
+                .dependOnClassesThat(
+                        resideInAnyPackage("..fabric8..", "..flink.runtime..", "dev.flinkpool..")
+                                .and(not(resideInAnyPackage(CONFIG))))
+                .check(JAR);
+    }
+
+    @Test
+    void plansUseOnlyTheSettings() {
+        classes()
+                .that()
+                .resideInAPackage(PLAN)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(PLAN, CONFIG, JDK, NULLNESS, AUTO_VALUE)
+                .check(JAR);
+    }
+
+    @Test
+    void theEngineReachesKubernetesAndFlinkOnlyThroughItsPorts() {
+        classes()
+                .that()
+                .resideInAPackage(ENGINE)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(ENGINE, PLAN, CONFIG, JDK, NULLNESS, AUTO_VALUE)
+                .check(JAR);
+    }
+
+    /** The simulation could not repeat a seed otherwise. */
+    @Test
+    void plansAndTheEngineHaveNoClockThreadOrChanceOfTheirOwnAndNeverWait() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(PLAN, ENGINE)
+                .should()
+                .callMethod(Instant.class, "now")
+                .orShould()
+                .callMethod(Clock.class, "systemUTC")
+                .orShould()
+                .callMethod(CompletableFuture.class, "join")
+                .orShould()
+                .callMethod(CompletableFuture.class, "get")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(System.class, Thread.class, Executor.class, Random.class)
+                .check(JAR);
+    }
+
+    @Test
+    void podsAreBuiltWithoutAClient() {
+        noClasses()
+                .that()
+                .resideInAPackage(POD)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..fabric8.kubernetes.client..", ENGINE)
+                .check(JAR);
+    }
+
+    @Test
+    void layersFormNoCycle() {
+        slices().matching("dev.flinkpool.(*)..").should().beFreeOfCycles().check(JAR);
+    }
+
+    @Test
+    void exactlyOneOfFlinksClassesIsShadowed() {
+        assertThat(JAR.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getName))
+                .filteredOn(name -> !name.startsWith("dev.flinkpool."))
+                .containsExactly(
+                        "org.apache.flink.kubernetes.entrypoint.KubernetesResourceManagerFactory");
+    }
+}
