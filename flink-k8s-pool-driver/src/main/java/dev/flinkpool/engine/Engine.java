@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the cluster match Flink's demand. Inputs only record a fact and ask for a pass; a pass
@@ -34,7 +35,7 @@ public final class Engine {
     private final Marking marking;
     private Instant lastPass;
     private Instant nextStatus = Instant.MIN;
-    private Status status = Status.EMPTY;
+    private @Nullable Status status;
 
     /**
      * @param wake asks for a pass soon; it must not run one itself
@@ -158,7 +159,7 @@ public final class Engine {
     }
 
     private void publishStatus() {
-        Status latest = StatusReport.of(context);
+        Status latest = StatusReport.of(context, placement);
         if (!latest.equals(status)) {
             status = latest;
             context.observer.status(latest);

@@ -25,6 +25,7 @@ final class Placement {
     private final Roster roster;
     private final Duration startTimeout;
     private final Map<String, Instant> shunnedUntil = new HashMap<>();
+    private final Map<String, Notice> lastSpill = new HashMap<>();
     private final Map<String, Instant> crashingSince = new HashMap<>();
 
     Placement(Context context, Duration startTimeout) {
@@ -37,8 +38,13 @@ final class Placement {
     void crashedAtStart(String pool) {
         Instant now = context.now();
         Instant since = crashingSince.computeIfAbsent(pool, key -> now);
-        if (now.isAfter(since.plus(context.settings.spillOverTimeout()))) {
-            shun(pool);
+        if (context.pools.size() > 1
+                && now.isAfter(since.plus(context.settings.spillOverTimeout()))) {
+            String text =
+                    "TaskManagers keep dying while they start in pool '"
+                            + pool
+                            + "', so other pools are tried first.";
+            shun(pool, Notice.of(Reason.SPILL_OVER, text));
         }
     }
 
@@ -52,6 +58,12 @@ final class Placement {
         crashingSince.clear();
     }
 
+    /** Why new workers go to other pools for now. Empty if they do not. */
+    String whyShunned(String pool) {
+        Notice why = lastSpill.get(pool);
+        return why == null ? "" : why.reason() + ": " + why.text();
+    }
+
     Set<String> nodesToAvoid(Worker worker) {
         Set<String> nodes = new HashSet<>(context.flink.blockedNodes());
         if (worker.replaces != null) {
@@ -62,6 +74,7 @@ final class Placement {
 
     void place() {
         shunnedUntil.values().removeIf(context.now()::isAfter);
+        lastSpill.keySet().retainAll(shunnedUntil.keySet());
         Map<String, Integer> counts = roster.countByPool();
         List<Worker> starting = roster.select(worker -> !worker.granted);
         starting.sort(Comparator.comparingInt(Worker::progress));
@@ -81,7 +94,11 @@ final class Placement {
 
     private boolean fitsPool(Worker worker, Map<String, Integer> counts) {
         return context.pool(worker.pool)
-                .filter(pool -> pool.revision().equals(worker.revision))
+                .filter(
+                        pool ->
+                                context.cluster
+                                        .workloadName(pool, worker.spec)
+                                        .equals(worker.workload))
                 .filter(pool -> counts.getOrDefault(pool.name(), 0) <= pool.max())
                 .isPresent();
     }
@@ -166,7 +183,10 @@ final class Placement {
         }
     }
 
-    /** A standby shares the time to its deadline among the pools, with one share left to boot. */
+    /**
+     * A standby shares the time to its deadline among the pools, with one share left to boot. Once
+     * it has a node and nothing is wrong it may take half, however many pools there are.
+     */
     private Duration patience(Worker worker) {
         Duration patience = context.settings.spillOverTimeout();
         Worker.Departure departure = worker.replaces == null ? null : worker.replaces.departure;
@@ -174,7 +194,10 @@ final class Placement {
             return patience;
         }
         Duration window = Duration.between(departure.since, departure.deadline);
-        return Collections.min(List.of(patience, window.dividedBy(context.pools.size() + 1L)));
+        PodView pod = worker.pod;
+        boolean underWay = pod != null && pod.node() != null && pod.trouble() == null;
+        long shares = underWay ? 2 : context.pools.size() + 1L;
+        return Collections.min(List.of(patience, window.dividedBy(shares)));
     }
 
     private boolean spill(Worker worker, Map<String, Integer> counts) {
@@ -196,14 +219,15 @@ final class Placement {
                         patience(worker).toSeconds(),
                         next.get().name(),
                         worker.problem == null ? "" : " " + worker.problem.text());
-        context.observer.notice(Notice.of(Reason.SPILL_OVER, text));
-        shun(from);
+        shun(from, Notice.of(Reason.SPILL_OVER, text));
         withdraw(worker, counts);
         put(worker, next.get(), counts);
         return true;
     }
 
-    private void shun(String pool) {
+    private void shun(String pool, Notice why) {
+        context.observer.notice(why);
+        lastSpill.put(pool, why);
         shunnedUntil.put(pool, context.now().plus(context.settings.spillOverTimeout()));
         crashingSince.remove(pool);
     }

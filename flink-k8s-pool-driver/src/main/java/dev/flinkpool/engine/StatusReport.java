@@ -14,7 +14,7 @@ import java.util.Set;
 final class StatusReport {
     private StatusReport() {}
 
-    static Status of(Context context) {
+    static Status of(Context context, Placement placement) {
         Map<String, List<Worker>> byPool = new LinkedHashMap<>();
         context.pools.forEach(pool -> byPool.put(pool.name(), new ArrayList<>()));
         Set<String> unready = new HashSet<>();
@@ -31,12 +31,13 @@ final class StatusReport {
             updated += context.isCurrent(workload.pool(), workload.revision()) ? 1 : 0;
         }
         List<Status.Pool> pools = new ArrayList<>();
-        byPool.forEach((name, workers) -> pools.add(summary(name, workers)));
+        byPool.forEach(
+                (name, workers) -> pools.add(summary(name, workers, placement.whyShunned(name))));
         int unplaced = context.roster.select(worker -> !worker.isPlaced()).size();
         return Status.of(context.view.workloads().size(), ready, updated, pools, unplaced);
     }
 
-    private static Status.Pool summary(String name, List<Worker> workers) {
+    private static Status.Pool summary(String name, List<Worker> workers, String whyShunned) {
         int running = 0;
         int pending = 0;
         int standby = 0;
@@ -57,6 +58,7 @@ final class StatusReport {
                 reason = problem.reason() + ": " + problem.text();
             }
         }
-        return Status.Pool.of(name, running, pending, standby, leaving, reason);
+        return Status.Pool.of(
+                name, running, pending, standby, leaving, reason.isEmpty() ? whyShunned : reason);
     }
 }
