@@ -10,8 +10,11 @@ import dev.flinkpool.kube.ClusterTopology;
 import dev.flinkpool.kube.JobManagerMarks;
 import dev.flinkpool.kube.KubeApi;
 import dev.flinkpool.kube.KubeCluster;
+import dev.flinkpool.kube.LivePools;
+import dev.flinkpool.kube.PoolTrial;
 import dev.flinkpool.kube.Rights;
 import dev.flinkpool.kube.ServerVersion;
+import dev.flinkpool.kube.StatusMap;
 import dev.flinkpool.kube.Templates;
 import dev.flinkpool.observe.KubernetesEvents;
 import dev.flinkpool.plan.Notice;
@@ -55,6 +58,7 @@ final class KubernetesBackend implements Backend {
     private @Nullable KubeApi api;
     private @Nullable KubeCluster cluster;
     private @Nullable ClusterTopology topology;
+    private @Nullable LivePools pools;
 
     KubernetesBackend(
             Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
@@ -102,8 +106,15 @@ final class KubernetesBackend implements Backend {
         }
         Templates templates =
                 new Templates((pool, spec) -> factory.build(pool, processSpec(spec), spec));
+        StatusMap status = StatusMap.open(kube, factory.owner());
+        observers.add(status);
         // A bad template or patch must stop the start, and not the first request.
-        settings.pools().forEach(pool -> templates.name(pool, defaultSpec));
+        pools =
+                LivePools.start(
+                        kube,
+                        settings,
+                        new PoolTrial(kube, settings.workload(), templates, defaultSpec),
+                        status);
         HostNetworkPorts.publish(flinkConfig, stock, webInterfaceUrl);
         cluster =
                 new KubeCluster(
@@ -133,6 +144,7 @@ final class KubernetesBackend implements Backend {
                                             () -> engine.view().nodesDraining(draining)));
         }
         Objects.requireNonNull(cluster).watch(engine.view());
+        Objects.requireNonNull(pools).feed(engine::setPools);
         kube.stopOwnRetries();
         if (settings.evictionPolicy() != EvictionPolicy.NONE) {
             JobManagerMarks.keep(

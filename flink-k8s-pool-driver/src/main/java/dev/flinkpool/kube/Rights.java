@@ -63,6 +63,7 @@ public final class Rights {
                             List.of("get", "update"),
                             "point the services at the host's ports"));
         }
+        rules.addAll(LivePools.rights(settings));
         return rules;
     }
 

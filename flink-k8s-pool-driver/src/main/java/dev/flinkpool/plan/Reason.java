@@ -11,6 +11,8 @@ public enum Reason {
     SLOW_START("SlowStart", true),
     POOLS_FULL("PoolsFull", true),
     SPILL_OVER("SpillOver", true),
+    POOLS_CHANGED("PoolsChanged", false),
+    SETTINGS_REFUSED("SettingsRefused", true),
     WORKER_DIED("WorkerDied", true),
     STRAY_POD("StrayPod", true),
     IDLE_WORKER_LEFT("IdleWorkerLeft", false),

@@ -26,6 +26,10 @@ public final class Marks {
     public static final String CACHE_ZONE_ANNOTATION = PREFIX + "cache-zone";
 
     /** The scheduling gate that keeps a pod parked until the driver admits it. */
+    /** On the ConfigMap that holds a cluster's status. */
+    public static final String STATUS_LABEL = PREFIX + "status";
+
+    /** The scheduling gate that keeps a pod parked until the driver admits it. */
     public static final String GATE = PREFIX + "parked";
 
     /** On a workload: the resource spec of its TaskManagers. */

@@ -59,6 +59,7 @@ public final class Submission {
     private final boolean session;
     private final Map<String, String> options = new LinkedHashMap<>();
     private final List<String> jobArguments = new ArrayList<>();
+    private final List<String> objects = new ArrayList<>();
     private List<String> roles = List.of();
     private UnaryOperator<PodBuilder> taskManagerPod = UnaryOperator.identity();
     private String version = FLINK_2;
@@ -156,6 +157,12 @@ public final class Submission {
         return this;
     }
 
+    /** Applies this YAML in the namespace before the JobManager starts. */
+    public Submission objects(String yaml) {
+        objects.add(yaml);
+        return this;
+    }
+
     public Submission jobArguments(String... arguments) {
         jobArguments.addAll(List.of(arguments));
         return this;
@@ -170,6 +177,7 @@ public final class Submission {
         Disk.createSharedFolder(cluster.folder().resolve("log"));
         createNamespace(sandbox);
         grantRights(sandbox);
+        objects.forEach(yaml -> sandbox.apply(name, yaml));
         if (jar == Jar.FROM_CONFIG_MAP) {
             String file = "--from-file=" + sandbox.overlay("lib/flink-k8s-pool.jar");
             cluster.kubectl("create", "configmap", "flink-k8s-pool", file);

@@ -1,0 +1,50 @@
+package dev.flinkpool.kube;
+
+import dev.flinkpool.config.NodePoolObject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.JsonProcessingException;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ArrayNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
+
+/** Inputs that gave valid pools, in a form that the next leader can start from. */
+final class GoodSettings {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    final Map<String, String> data;
+    final List<NodePoolObject> objects;
+
+    GoodSettings(Map<String, String> data, List<NodePoolObject> objects) {
+        this.data = new TreeMap<>(data);
+        this.objects = objects;
+    }
+
+    /** Empty if someone has damaged the text. */
+    static Optional<GoodSettings> parse(String json) {
+        JsonNode tree;
+        try {
+            tree = JSON.readTree(json);
+        } catch (JsonProcessingException e) {
+            return Optional.empty();
+        }
+        JsonNode entries = tree.path("data");
+        Map<String, String> data = new TreeMap<>();
+        entries.fieldNames().forEachRemaining(key -> data.put(key, entries.get(key).asText()));
+        List<NodePoolObject> objects = new ArrayList<>();
+        tree.path("nodePools").forEach(object -> objects.add(NodePoolObject.of(object)));
+        return entries.isObject() ? Optional.of(new GoodSettings(data, objects)) : Optional.empty();
+    }
+
+    String toJson() {
+        ObjectNode tree = JSON.createObjectNode();
+        data.forEach(tree.putObject("data")::put);
+        ArrayNode nodePools = tree.putArray("nodePools");
+        objects.forEach(object -> nodePools.add(JSON.<JsonNode>valueToTree(object.toJson())));
+        return tree.toString();
+    }
+}

@@ -1,0 +1,86 @@
+package dev.flinkpool.kube;
+
+import dev.flinkpool.config.NodePoolObject;
+import dev.flinkpool.config.PoolSettings;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+
+/** Follows OpenYurt's NodePool objects, from the first time that they are needed. */
+final class NodePoolWatch implements ListWatch.Listener<GenericKubernetesResource> {
+    private static final String GROUP = "apps.openyurt.io";
+    private static final String VERSION = "v1beta1";
+    private static final String PLURAL = "nodepools";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    static final Rule RIGHT =
+            Rule.inCluster(
+                    GROUP, PLURAL, List.of("list", "watch"), "select node pools by their labels");
+
+    private final KubeApi api;
+    private final Map<String, NodePoolObject> objects = new TreeMap<>();
+    private boolean following;
+
+    NodePoolWatch(KubeApi api) {
+        this.api = api;
+    }
+
+    /**
+     * Blocks until the objects are listed, unless they are being followed already.
+     *
+     * @throws IllegalConfigurationException if the right or the CRD is missing
+     */
+    void follow() {
+        if (following) {
+            return;
+        }
+        new Rights(api).require(List.of(RIGHT));
+        ResourceDefinitionContext type =
+                new ResourceDefinitionContext.Builder()
+                        .withGroup(GROUP)
+                        .withVersion(VERSION)
+                        .withKind("NodePool")
+                        .withPlural(PLURAL)
+                        .withNamespaced(false)
+                        .build();
+        try {
+            api.follow(PLURAL, api.client().genericKubernetesResources(type), this);
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
+                throw e;
+            }
+            throw new IllegalConfigurationException(
+                    "%1$snode-pool-selector and a tweak's pool-selector need the CRD %2$s.%3$s in version %4$s, which this"
+                            + " cluster lacks. Install OpenYurt, or name the pools in %1$snode-pools and the tweak's pools.",
+                    PoolSettings.KEY_PREFIX, PLURAL, GROUP, VERSION);
+        }
+        following = true;
+    }
+
+    /** By name. Empty until {@link #follow} has succeeded. */
+    synchronized List<NodePoolObject> objects() {
+        return List.copyOf(objects.values());
+    }
+
+    @Override
+    public synchronized void listed(List<GenericKubernetesResource> all, long version) {
+        objects.clear();
+        all.forEach(this::changed);
+    }
+
+    @Override
+    public synchronized void changed(GenericKubernetesResource object) {
+        objects.put(object.getMetadata().getName(), NodePoolObject.of(JSON.valueToTree(object)));
+    }
+
+    @Override
+    public synchronized void removed(GenericKubernetesResource lastState) {
+        objects.remove(lastState.getMetadata().getName());
+    }
+}
