@@ -140,7 +140,17 @@ class LiveSettingsIT {
         Pools pools = Pools.configure(cluster, ANY_NODE + "node-pools: [a]");
         JobManager deposed = cluster.startJobManager();
         pools.awaitPool("a", "\"wanted\":0");
-        cluster.startJobManager().acquire(1);
+        String firstVersion = pools.statusMap().get().getMetadata().getResourceVersion();
+        JobManager successor = cluster.startJobManager();
+        eventually()
+                .until(
+                        () ->
+                                !pools.statusMap()
+                                        .get()
+                                        .getMetadata()
+                                        .getResourceVersion()
+                                        .equals(firstVersion));
+        successor.acquire(1);
         pools.awaitPool("a", "\"running\":1");
 
         pools.edit(ANY_NODE + "node-pools: [a, b]");
