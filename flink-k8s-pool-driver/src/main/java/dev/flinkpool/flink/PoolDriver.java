@@ -161,6 +161,11 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         return workersByName.get(id.getResourceIdString());
     }
 
+    /** Runs a task on the main thread, and then a pass. */
+    Executor engineThread() {
+        return Objects.requireNonNull(passes);
+    }
+
     void wake() {
         Objects.requireNonNull(passes).wake();
     }

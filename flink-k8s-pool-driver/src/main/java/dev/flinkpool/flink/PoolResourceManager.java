@@ -8,10 +8,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +19,6 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.ResourceManagerOptions;
 import org.apache.flink.runtime.blocklist.BlocklistUtils;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
-import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.instance.InstanceID;
 import org.apache.flink.runtime.io.network.partition.ResourceManagerPartitionTrackerImpl;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
@@ -34,11 +31,8 @@ import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
 import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
-import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManagerUtils;
 import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
-import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
-import org.apache.flink.util.FlinkExpectedException;
 
 /**
  * Flink's ResourceManager, with what a handover needs: it holds standbys' registrations, knows what
@@ -56,11 +50,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final Clock clock = Clock.systemUTC();
     private final HeldRegistrations held;
     private final Declarations declarations = new Declarations();
-    private final Map<PoolWorker, WorkerResourceSpec> registered = new HashMap<>();
-    private final Map<PoolWorker, WorkerResourceSpec> declaredAs = new HashMap<>();
-    private final Map<PoolWorker, IdleProbe> probes = new HashMap<>();
-    private final Map<PoolWorker, String> addresses = new HashMap<>();
-    private final Set<PoolWorker> stopping = new HashSet<>();
+    private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
     private final Map<String, JobWatch> jobs = new HashMap<>();
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
@@ -143,9 +133,11 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                                 new TaskExecutorRegistrationRejection(
                                         "This TaskManager has been released or replaced."));
                     }
-                    addresses.put(worker, call.getTaskExecutorAddress());
-                    declaredAs.put(worker, declaredSpecOf(call));
-                    probes.put(worker, new IdleProbe(() -> canBeReleased(worker), clock));
+                    processes.computeIfAbsent(
+                            worker,
+                            first ->
+                                    new WorkerProcess(
+                                            call, getRpcService(), driver.engineThread(), clock));
                     return register.get();
                 });
     }
@@ -202,9 +194,13 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     @Override
     protected void onWorkerRegistered(PoolWorker worker, WorkerResourceSpec reported) {
-        WorkerResourceSpec spec = declaredAs.getOrDefault(worker, reported);
-        super.onWorkerRegistered(worker, spec);
-        registered.put(worker, spec);
+        WorkerProcess process = processes.get(worker);
+        if (process == null) {
+            super.onWorkerRegistered(worker, reported);
+            return;
+        }
+        super.onWorkerRegistered(worker, process.spec());
+        process.markRegistered();
         if (worker.requestedAs() == null) {
             // Flink counts an adopted worker from now on, and its last declaration did not.
             declareAgain();
@@ -218,25 +214,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         declareAgain();
     }
 
-    /**
-     * The spec under which the slot manager counts a worker. Flink's own figure also counts each
-     * slot in use, so it would miss a busy adopted worker, and ask for another again and again.
-     */
-    private static WorkerResourceSpec declaredSpecOf(TaskExecutorRegistration call) {
-        ResourceProfile total = call.getTotalResourceProfile();
-        return WorkerResourceSpec.fromTotalResourceProfile(
-                total,
-                SlotManagerUtils.calculateDefaultNumSlots(
-                        total, call.getDefaultSlotResourceProfile()));
-    }
-
     private void declareAgain() {
         Set<InstanceID> unwanted = declarations.unwanted();
         Map<WorkerResourceSpec, Integer> kept = new HashMap<>();
         for (PoolWorker worker : driver.workers()) {
             WorkerResourceSpec spec =
-                    registered.getOrDefault(
-                            worker, worker.wasStandby() ? worker.requestedAs() : null);
+                    registered(worker)
+                            .map(WorkerProcess::spec)
+                            .orElse(worker.wasStandby() ? worker.requestedAs() : null);
             if (spec != null && instanceOf(worker).filter(unwanted::contains).isEmpty()) {
                 kept.merge(spec, 1, Integer::sum);
             }
@@ -257,18 +242,13 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     /** Whether the caller is this incarnation of the worker, and has not been told to end. */
     private boolean isLive(PoolWorker worker, ResourceID caller) {
-        return worker.podUid().equals(caller.getMetadata()) && !stopping.contains(worker);
+        WorkerProcess process = processes.get(worker);
+        return worker.podUid().equals(caller.getMetadata())
+                && (process == null || !process.isStopping());
     }
 
-    private CompletableFuture<TaskExecutorGateway> connectTo(PoolWorker worker) {
-        return getRpcService()
-                .connect(Objects.requireNonNull(addresses.get(worker)), TaskExecutorGateway.class);
-    }
-
-    private CompletableFuture<Boolean> canBeReleased(PoolWorker worker) {
-        return connectTo(worker)
-                .thenCompose(TaskExecutorGateway::canBeReleased)
-                .whenCompleteAsync((idle, failure) -> driver.wake(), getMainThreadExecutor());
+    private Optional<WorkerProcess> registered(PoolWorker worker) {
+        return Optional.ofNullable(processes.get(worker)).filter(WorkerProcess::isRegistered);
     }
 
     private final class Books implements Supervisor {
@@ -276,10 +256,12 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
         @Override
         public Usage usage(PoolWorker worker) {
-            IdleProbe probe = probes.get(worker);
-            if (probe == null || !registered.containsKey(worker)) {
-                return Usage.slotless(Usage.Kind.STARTING);
-            }
+            return registered(worker)
+                    .map(process -> process.usage(jobsOn(worker)))
+                    .orElseGet(() -> Usage.slotless(Usage.Kind.STARTING));
+        }
+
+        private Map<String, JobState> jobsOn(PoolWorker worker) {
             Map<String, JobState> states = new HashMap<>();
             for (SlotInfo slot :
                     instanceOf(worker).map(slots::getAllocatedSlotsOf).orElse(List.of())) {
@@ -287,11 +269,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 states.put(
                         slot.getJobId().toString(), job == null ? JobState.UNKNOWN : job.state());
             }
-            if (states.isEmpty()) {
-                return Usage.slotless(probe.kind());
-            }
-            probe.reset();
-            return Usage.busy(states);
+            return states;
         }
 
         @Override
@@ -308,7 +286,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
          */
         @Override
         public void terminate(PoolWorker worker, boolean replace, Runnable tellFlink) {
-            WorkerResourceSpec spec = registered.get(worker);
+            WorkerResourceSpec spec = registered(worker).map(WorkerProcess::spec).orElse(null);
             declareAgain();
             if (replace || spec == null) {
                 tellFlink.run();
@@ -321,23 +299,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             released(worker);
         }
 
-        /** Disconnected, it registers again, and is refused. It then exits, and frees no slot. */
         @Override
         public void stop(PoolWorker worker) {
-            stopping.add(worker);
-            Exception cause = new FlinkExpectedException("The TaskManager moves with its volume.");
-            CompletableFuture<?> unused =
-                    connectTo(worker)
-                            .thenAccept(gateway -> gateway.disconnectResourceManager(cause));
+            registered(worker).ifPresent(WorkerProcess::stop);
         }
 
         @Override
         public void released(PoolWorker worker) {
-            addresses.remove(worker);
-            stopping.remove(worker);
-            registered.remove(worker);
-            probes.remove(worker);
-            declaredAs.remove(worker);
+            processes.remove(worker);
         }
 
         @Override

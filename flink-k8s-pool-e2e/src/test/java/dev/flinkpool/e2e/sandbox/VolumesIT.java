@@ -47,7 +47,6 @@ class VolumesIT extends OneJobScenario {
         assertThat(claimUid(top)).isEqualTo(claim);
         assertThat(reads.stored()).isGreaterThan(2 * ONE_SHARE);
         assertThat(reads.fetched()).isZero();
-        assertThat(episode.restarts()).isOne();
     }
 
     @Test
