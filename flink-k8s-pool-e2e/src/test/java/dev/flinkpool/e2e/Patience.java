@@ -32,7 +32,7 @@ public final class Patience {
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(300))
-                .atMost(Duration.ofMinutes(2))
+                .atMost(Duration.ofSeconds(Long.getLong("patience.seconds", 120)))
                 .ignoreExceptions();
     }
 

@@ -8,6 +8,11 @@ import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.awaitility.core.ConditionTimeoutException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.extension.TestWatcher;
 
 /** Tests that disturb one application in turn. Each leaves the job running, its state checked. */
 @OnSandbox
@@ -17,6 +22,24 @@ abstract class OneJobScenario {
 
     FlinkCluster cluster;
     Job job;
+    private String stuckSince;
+
+    /** Once a wait has timed out, each later test would only wait as long for the same job. */
+    @RegisterExtension
+    final TestWatcher timeouts =
+            new TestWatcher() {
+                @Override
+                public void testFailed(ExtensionContext context, Throwable cause) {
+                    if (cause instanceof ConditionTimeoutException) {
+                        stuckSince = context.getDisplayName();
+                    }
+                }
+            };
+
+    @BeforeEach
+    final void requireAWorkingCluster() {
+        assertThat(stuckSince).as("an earlier test that left the cluster stuck").isNull();
+    }
 
     final Nodes nodes() {
         return Sandbox.shared().nodes();
