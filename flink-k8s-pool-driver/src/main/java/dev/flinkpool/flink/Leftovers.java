@@ -2,6 +2,7 @@ package dev.flinkpool.flink;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.kube.StatusMap;
 import dev.flinkpool.pod.Marks;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,7 +53,7 @@ final class Leftovers {
             for (String kind : kindsOf(pods(client, clusterId))) {
                 deletions.add(() -> deleteWorkloads(client, kind, clusterId));
             }
-            deletions.add(() -> client.configMaps().withName(clusterId + "-pool-status").delete());
+            deletions.add(() -> client.configMaps().withName(StatusMap.nameOf(clusterId)).delete());
             for (Runnable deletion : deletions) {
                 try {
                     deletion.run();

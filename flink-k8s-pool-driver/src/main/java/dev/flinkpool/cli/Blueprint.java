@@ -1,0 +1,155 @@
+package dev.flinkpool.cli;
+
+import static java.util.stream.Collectors.toList;
+
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.flink.SpecKeys;
+import dev.flinkpool.pod.WorkloadFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.entrypoint.KubernetesWorkerResourceSpecFactory;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.kubernetes.utils.KubernetesUtils;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
+import org.apache.flink.runtime.clusterframework.TaskExecutorProcessUtils;
+import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
+
+/** What a JobManager would make of the input, worked out with the JobManager's own code. */
+final class Blueprint {
+    private static final int LONGEST_NAMESPACE = 63;
+    private static final String SAMPLE_ID = "flink-cluster";
+    private static final String SAMPLE_MEMORY = "1728m";
+    private static final String SAMPLE_UID = "00000000-0000-0000-0000-000000000000";
+
+    private final Input input;
+    private final Configuration flinkConfig;
+    private final WorkloadKind kind;
+    private final Optional<PoolSettings> settings;
+    private final List<String> warnings = new ArrayList<>();
+
+    Blueprint(Input input) {
+        this.input = input;
+        flinkConfig = input.configuration();
+        kind = PoolSettings.workloadOf(flinkConfig);
+        warnings.addAll(PoolSettings.warningsOf(flinkConfig));
+        for (String key : new TreeSet<>(flinkConfig.keySet())) {
+            if (!key.startsWith(PoolSettings.KEY_PREFIX)
+                    && key.matches("(?i)(.*\\.)?kubernetes\\.pools?\\..*")) {
+                warnings.add(
+                        key
+                                + " is ignored. The driver's keys are in lower case, and start with "
+                                + PoolSettings.KEY_PREFIX);
+            }
+        }
+        if (kind == WorkloadKind.NONE) {
+            settings = Optional.empty();
+            warnings.add(
+                    "kubernetes.pool.workload is none or not set, so Flink's own driver runs.");
+            return;
+        }
+        settings = Optional.of(PoolSettings.parse(flinkConfig));
+        if (input.isForOperator() && kind != WorkloadKind.DEPLOYMENT) {
+            warnings.add(
+                    "The operator's default Role allows only kubernetes.pool.workload=deployment. Apply the Role that --rbac prints.");
+        }
+        fillInWhatTheClientWould();
+        // The cluster id also names a Service, which must start with a letter.
+        requireName(
+                KubernetesConfigOptions.CLUSTER_ID,
+                "[a-z]",
+                Constants.MAXIMUM_CHARACTERS_OF_CLUSTER_ID);
+        requireName(KubernetesConfigOptions.NAMESPACE, "[a-z0-9]", LONGEST_NAMESPACE);
+    }
+
+    private void requireName(ConfigOption<String> option, String first, int longest) {
+        String name = flinkConfig.get(option);
+        if (!name.matches(first + "([-a-z0-9]*[a-z0-9])?") || name.length() > longest) {
+            throw CommandException.invalid(
+                    String.format(
+                            "%s is '%s'. Use at most %d lower-case letters, digits and inner hyphens, starting with %s.",
+                            option.key(), name, longest, first));
+        }
+    }
+
+    private void fillInWhatTheClientWould() {
+        if (!flinkConfig.contains(KubernetesConfigOptions.CLUSTER_ID)) {
+            flinkConfig.set(KubernetesConfigOptions.CLUSTER_ID, SAMPLE_ID);
+        }
+        if (Stream.of(
+                        TaskManagerOptions.TOTAL_PROCESS_MEMORY,
+                        TaskManagerOptions.TOTAL_FLINK_MEMORY,
+                        TaskManagerOptions.TASK_HEAP_MEMORY)
+                .noneMatch(flinkConfig::contains)) {
+            flinkConfig.setString(TaskManagerOptions.TOTAL_PROCESS_MEMORY.key(), SAMPLE_MEMORY);
+            warnings.add("No TaskManager memory is set, so " + SAMPLE_MEMORY + " is assumed.");
+        }
+        KubernetesUtils.checkAndUpdatePortConfigOption(
+                flinkConfig, TaskManagerOptions.RPC_PORT, Constants.TASK_MANAGER_RPC_PORT);
+    }
+
+    WorkloadKind kind() {
+        return kind;
+    }
+
+    /** Empty if the driver is off. */
+    Optional<PoolSettings> settings() {
+        return settings;
+    }
+
+    Configuration flinkConfig() {
+        return flinkConfig;
+    }
+
+    String namespace() {
+        return flinkConfig.get(KubernetesConfigOptions.NAMESPACE);
+    }
+
+    String serviceAccount() {
+        return flinkConfig.get(KubernetesConfigOptions.JOB_MANAGER_SERVICE_ACCOUNT);
+    }
+
+    boolean isForOperator() {
+        return input.isForOperator();
+    }
+
+    List<String> warnings() {
+        return warnings;
+    }
+
+    /** One for each pool, with TaskManagers of the default size. */
+    List<HasMetadata> workloads(List<NodePool> pools) {
+        WorkerResourceSpec size =
+                KubernetesWorkerResourceSpecFactory.INSTANCE.createDefaultWorkerResourceSpec(
+                        flinkConfig);
+        TaskExecutorProcessSpec spec =
+                TaskExecutorProcessUtils.processSpecFromWorkerResourceSpec(flinkConfig, size);
+        WorkloadFactory factory =
+                new WorkloadFactory(
+                        flinkConfig,
+                        flinkConfig,
+                        input.taskManagerTemplate(),
+                        settings.orElseThrow(),
+                        SAMPLE_UID);
+        return pools.stream()
+                .map(pool -> factory.build(pool, spec, SpecKeys.of(size)))
+                .collect(toList());
+    }
+
+    static PodTemplateSpec podOf(HasMetadata workload) {
+        ObjectMapper mapper = new ObjectMapper();
+        return mapper.convertValue(
+                mapper.valueToTree(workload).at("/spec/template"), PodTemplateSpec.class);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.flinkpool.cli;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import dev.flinkpool.kube.StatusMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
+import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.kubernetes.utils.KubernetesUtils;
+
+/** The status of one native Flink cluster, or of all in a namespace. */
+final class NamespaceStatus implements Report {
+    private final List<ClusterStatus> clusters;
+
+    private NamespaceStatus(List<ClusterStatus> clusters) {
+        this.clusters = clusters;
+    }
+
+    static NamespaceStatus read(KubernetesClient client, Optional<String> clusterId) {
+        Map<String, String> labels = new TreeMap<>();
+        labels.put(Constants.LABEL_TYPE_KEY, Constants.LABEL_TYPE_NATIVE_TYPE);
+        labels.put(Constants.LABEL_COMPONENT_KEY, Constants.LABEL_COMPONENT_JOB_MANAGER);
+        List<ClusterStatus> clusters = new ArrayList<>();
+        for (Deployment jobManager :
+                client.apps().deployments().withLabels(labels).list().getItems()) {
+            String id = jobManager.getMetadata().getName();
+            if (clusterId.orElse(id).equals(id)) {
+                clusters.add(
+                        new ClusterStatus(
+                                jobManager,
+                                client.configMaps().withName(StatusMap.nameOf(id)).get(),
+                                client.configMaps()
+                                        .withName(Constants.CONFIG_MAP_PREFIX + id)
+                                        .get(),
+                                client.pods()
+                                        .withLabels(KubernetesUtils.getTaskManagerSelectors(id))
+                                        .list()
+                                        .getItems()));
+            }
+        }
+        if (clusters.isEmpty()) {
+            throw CommandException.invalid(
+                    String.format(
+                            "There is no Flink cluster%s in namespace '%s'. Pass --namespace if it is in another.",
+                            clusterId.map(id -> " '" + id + "'").orElse(""),
+                            client.getNamespace()));
+        }
+        return new NamespaceStatus(clusters);
+    }
+
+    @Override
+    public Exit exit() {
+        return clusters.stream().allMatch(cluster -> cluster.exit() == Exit.OK)
+                ? Exit.OK
+                : Exit.PROBLEM;
+    }
+
+    @Override
+    public String text() {
+        return clusters.stream().map(ClusterStatus::text).collect(joining("\n"));
+    }
+
+    @Override
+    public Map<String, Object> json() {
+        return Map.of("clusters", clusters.stream().map(ClusterStatus::json).collect(toList()));
+    }
+}

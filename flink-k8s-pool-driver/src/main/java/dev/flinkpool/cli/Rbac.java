@@ -1,0 +1,166 @@
+package dev.flinkpool.cli;
+
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.kube.Rights;
+import dev.flinkpool.kube.Rule;
+import dev.flinkpool.kube.StatusMap;
+import dev.flinkpool.observe.KubernetesEvents;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.HighAvailabilityOptions;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.ClusterRoleBindingBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.ClusterRoleBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRule;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.RoleBindingBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.RoleBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.RoleRef;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.RoleRefBuilder;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.Subject;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.SubjectBuilder;
+import org.jspecify.annotations.Nullable;
+
+/** All that a JobManager's service account needs: for the driver, and for Flink itself. */
+final class Rbac {
+    private static final String GROUP = "rbac.authorization.k8s.io";
+
+    private final Blueprint blueprint;
+    private final PoolSettings settings;
+
+    Rbac(Blueprint blueprint) {
+        this.blueprint = blueprint;
+        this.settings = blueprint.settings().orElseThrow();
+    }
+
+    List<Rule> required() {
+        List<Rule> rules = new ArrayList<>(Rights.required(settings, blueprint.flinkConfig()));
+        rules.add(
+                Rule.inNamespace(
+                        "apps",
+                        "deployments",
+                        List.of("delete"),
+                        "delete the cluster when its application ends"));
+        rules.add(
+                Rule.inNamespace(
+                        "apps",
+                        "deployments/finalizers",
+                        List.of("update"),
+                        "make the JobManager's Deployment own the workloads"));
+        // Not HighAvailabilityMode: the type may be the name of Kubernetes' factory class.
+        if (blueprint
+                .flinkConfig()
+                .get(HighAvailabilityOptions.HA_MODE)
+                .toLowerCase(Locale.ROOT)
+                .contains("kubernetes")) {
+            rules.add(
+                    Rule.inNamespace(
+                            "",
+                            "configmaps",
+                            List.of("get", "list", "watch", "create", "update", "patch", "delete"),
+                            "run Flink's Kubernetes high availability"));
+        }
+        return rules;
+    }
+
+    /** Without one of these the driver runs, and says once what is off. */
+    List<Rule> optional() {
+        List<Rule> rules = new ArrayList<>(List.of(StatusMap.RIGHT, KubernetesEvents.RIGHT));
+        if (settings.workload() == WorkloadKind.STATEFULSET) {
+            rules.add(
+                    Rule.inNamespace(
+                            "",
+                            "events",
+                            List.of("list"),
+                            "say why a StatefulSet's pod was refused"));
+        }
+        if (settings.handoverEnabled()) {
+            rules.add(Rights.NODES);
+        }
+        return rules;
+    }
+
+    List<HasMetadata> objects() {
+        String account = blueprint.serviceAccount();
+        String namespace = blueprint.namespace();
+        // Named for the cluster, so that applying one configuration's takes no right from another.
+        String name =
+                "flink-pool-" + blueprint.flinkConfig().get(KubernetesConfigOptions.CLUSTER_ID);
+        Subject subject =
+                new SubjectBuilder()
+                        .withKind("ServiceAccount")
+                        .withName(account)
+                        .withNamespace(namespace)
+                        .build();
+        List<HasMetadata> objects = new ArrayList<>();
+        objects.add(new ServiceAccountBuilder().withMetadata(metadata(account, namespace)).build());
+        objects.add(
+                new RoleBuilder()
+                        .withMetadata(metadata(name, namespace))
+                        .withRules(policy(false))
+                        .build());
+        objects.add(
+                new RoleBindingBuilder()
+                        .withMetadata(metadata(name, namespace))
+                        .withRoleRef(reference("Role", name))
+                        .withSubjects(subject)
+                        .build());
+        if (!policy(true).isEmpty()) {
+            String wide = name + "." + namespace;
+            objects.add(
+                    new ClusterRoleBuilder()
+                            .withMetadata(metadata(wide, null))
+                            .withRules(policy(true))
+                            .build());
+            objects.add(
+                    new ClusterRoleBindingBuilder()
+                            .withMetadata(metadata(wide, null))
+                            .withRoleRef(reference("ClusterRole", wide))
+                            .withSubjects(subject)
+                            .build());
+        }
+        return objects;
+    }
+
+    /** One rule for each resource. */
+    private List<PolicyRule> policy(boolean clusterWide) {
+        Map<List<String>, Set<String>> verbs = new LinkedHashMap<>();
+        Stream.concat(required().stream(), optional().stream())
+                .filter(rule -> rule.clusterWide() == clusterWide)
+                .forEach(
+                        rule ->
+                                verbs.computeIfAbsent(
+                                                List.of(rule.apiGroup(), rule.resource()),
+                                                key -> new LinkedHashSet<>())
+                                        .addAll(rule.verbs()));
+        List<PolicyRule> policy = new ArrayList<>();
+        verbs.forEach(
+                (target, allowed) ->
+                        policy.add(
+                                new PolicyRuleBuilder()
+                                        .withApiGroups(target.get(0))
+                                        .withResources(target.get(1))
+                                        .withVerbs(List.copyOf(allowed))
+                                        .build()));
+        return policy;
+    }
+
+    private static RoleRef reference(String kind, String name) {
+        return new RoleRefBuilder().withApiGroup(GROUP).withKind(kind).withName(name).build();
+    }
+
+    private static ObjectMeta metadata(String name, @Nullable String namespace) {
+        return new ObjectMetaBuilder().withName(name).withNamespace(namespace).build();
+    }
+}

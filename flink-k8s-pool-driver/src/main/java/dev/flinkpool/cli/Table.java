@@ -1,0 +1,64 @@
+package dev.flinkpool.cli;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Rows that print in columns, and read in JSON as objects named by the headings. */
+final class Table {
+    private final List<String> headings;
+    private final List<List<Object>> rows = new ArrayList<>();
+
+    Table(String... headings) {
+        this.headings = List.of(headings);
+    }
+
+    void add(Object... cells) {
+        rows.add(List.of(cells));
+    }
+
+    boolean isEmpty() {
+        return rows.isEmpty();
+    }
+
+    List<Map<String, Object>> json() {
+        List<Map<String, Object>> objects = new ArrayList<>();
+        for (List<Object> row : rows) {
+            Map<String, Object> object = new LinkedHashMap<>();
+            for (int column = 0; column < headings.size(); column++) {
+                object.put(headings.get(column), row.get(column));
+            }
+            objects.add(object);
+        }
+        return objects;
+    }
+
+    String text() {
+        List<List<String>> lines = new ArrayList<>();
+        lines.add(headings.stream().map(name -> name.toUpperCase(Locale.ROOT)).collect(toList()));
+        rows.forEach(row -> lines.add(row.stream().map(Table::cell).collect(toList())));
+        StringBuilder format = new StringBuilder();
+        for (int column = 0; column < headings.size() - 1; column++) {
+            int at = column;
+            int width = lines.stream().mapToInt(line -> line.get(at).length()).max().orElseThrow();
+            format.append("%-").append(width + 3).append('s');
+        }
+        String layout = format + "%s\n";
+        return lines.stream().map(line -> String.format(layout, line.toArray())).collect(joining());
+    }
+
+    /** Text from a file or a cluster must not steer the terminal, or leave its line. */
+    static String oneLine(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " ").strip();
+    }
+
+    private static String cell(Object value) {
+        String text = oneLine(value.toString());
+        return text.isEmpty() ? "-" : text;
+    }
+}

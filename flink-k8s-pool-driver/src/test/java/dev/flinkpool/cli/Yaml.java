@@ -1,0 +1,21 @@
+package dev.flinkpool.cli;
+
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+
+/** Kubernetes objects for tests, written as users would see them. */
+final class Yaml {
+    private Yaml() {}
+
+    static <T> T as(Class<T> type, String template, Object... values) {
+        return new KubernetesSerialization().unmarshal(template.formatted(values), type);
+    }
+
+    static PodDisruptionBudget budget(String name, String spec) {
+        return as(
+                PodDisruptionBudget.class,
+                "metadata: {name: %s, namespace: shop}\nspec: {%s}\nstatus: {disruptionsAllowed: 0}",
+                name,
+                spec);
+    }
+}
