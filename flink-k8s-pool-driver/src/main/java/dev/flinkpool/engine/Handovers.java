@@ -183,15 +183,25 @@ final class Handovers {
                         step.detail());
         context.observer.notice(Notice.of(step.reason(), text).about(going.get(0).pod).after(took));
         marking.moved(jobsOf(step.cutOver()));
-        for (Worker worker : going) {
-            if (roster.contains(worker) && worker.leavesWithVolume) {
+        for (Move move : step.cutOver()) {
+            Worker worker = workerOf(move, leavers);
+            if (!roster.contains(worker) || hasTakenAnotherJob(worker, move)) {
+                continue;
+            }
+            if (worker.leavesWithVolume) {
                 // Reported while it lives, it would free its slots and erase their local state.
                 worker.stopping = true;
                 context.flink.stop(worker.pod());
-            } else if (roster.contains(worker)) {
+            } else {
                 dismiss(worker, text, true);
             }
         }
+    }
+
+    /** Flink may hand out slots while it hears of the workers before this one. */
+    private boolean hasTakenAnotherJob(Worker worker, Move move) {
+        Set<String> jobs = context.flink.usage(worker.pod().name()).jobs().keySet();
+        return move.cause() != Move.Cause.EVICTED && !move.jobs().keySet().containsAll(jobs);
     }
 
     private void dismiss(Worker worker, String diagnostics, boolean replace) {

@@ -162,6 +162,26 @@ class WaveScenarioTest extends Scenario {
         assertThat(notices(Reason.MOVE_DEFERRED)).isNotEmpty().allMatch(t -> t.contains("restart"));
     }
 
+    @Test
+    void aWorkerThatTakesAnotherJobDuringTheCutoverStays() {
+        start(WorkloadKind.REPLICASET, 4, "node-pools=a");
+        world.slotsPerWorker = 2;
+        Job fragile = submit("fragile", 0);
+        fragile.nature = JobState.NO_RESTARTS;
+        job = run("orders", 3);
+        time.runFor(10 * SECOND);
+        List<Pod> before = podsOf(job);
+        world.setPools(World.settings(NEW_IMAGE).pools());
+        time.runFor(SECOND);
+
+        // Flink next looks at the demand when it hears of the first worker's end.
+        fragile.parallelism = 1;
+        awaitRest();
+
+        assertThat(uidsOf(podsOf(fragile))).hasSize(1).isSubsetOf(uidsOf(before));
+        assertThat(fragile.restarts).isEmpty();
+    }
+
     private void cordonThreeAndDrainInTurn() {
         List<Node> nodes = podsOf(job).subList(0, 3).stream().map(this::nodeOf).toList();
         nodes.forEach(node -> world.setCordoned(node, true));
