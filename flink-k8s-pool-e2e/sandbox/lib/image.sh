@@ -4,6 +4,8 @@
 
 PAUSE_IMAGE=sandbox.local/pause:latest
 BASE_LAYER=$CACHE/layer-base-1
+# jdk.httpserver is for the Prometheus reporter.
+JAVA_MODULES=java.se,jdk.crypto.ec,jdk.httpserver,jdk.management,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
 
 # What Flink's scripts call. There is no curl, as there may be none in a user's image.
 IMAGE_PROGRAMS=(
@@ -52,7 +54,7 @@ fill_base_layer() {
 fill_java_layer() {
   local java=$1/root/opt/java
   "$(java_home)/bin/jlink" --output "$java" --no-header-files --no-man-pages --strip-java-debug-attributes \
-    --add-modules java.se,jdk.crypto.ec,jdk.management,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
+    --add-modules "$JAVA_MODULES"
   "$java/bin/java" -Xshare:dump >/dev/null
   copy_libraries "$1/root" "$java"/lib/{server/libjvm,libjava,libnet,libzip}.so
   seal "$1" 0
@@ -72,7 +74,7 @@ load_flink_image() {
   [[ -z $overlay || -d $overlay ]] || die "'$overlay' is not a folder"
   enter true
   home=$(flink_home "$version")
-  java=$CACHE/layer-java-$(sha256sum <"$(java_home)/release" | cut -c-12)
+  java=$CACHE/layer-java-$(cat "$(java_home)/release" - <<<"$JAVA_MODULES" | sha256sum | cut -c-12)
   cached "$java" fill_java_layer "$java"
   cached "$CACHE/layer-flink-$version" fill_flink_layer "$CACHE/layer-flink-$version" "$home"/{bin,conf,lib,log}
   local layers=("$BASE_LAYER" "$java" "$CACHE/layer-flink-$version")

@@ -182,6 +182,11 @@ public final class Submission {
             String file = "--from-file=" + sandbox.overlay("lib/flink-k8s-pool.jar");
             cluster.kubectl("create", "configmap", "flink-k8s-pool", file);
         }
+        deploy(sandbox, cluster);
+    }
+
+    /** Runs Flink's client, in a namespace that is ready. */
+    void deploy(Sandbox sandbox, FlinkCluster cluster) {
         PodTemplates templates = new PodTemplates(sandbox, cluster);
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("kubernetes.container.image.ref", sandbox.image(version, jar == Jar.IN_IMAGE));
