@@ -2,6 +2,7 @@ package dev.flinkpool.cli;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.config.CacheSettings;
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
@@ -63,6 +64,11 @@ final class Blueprint {
         if (input.isForOperator() && kind != WorkloadKind.DEPLOYMENT) {
             warnings.add(
                     "The operator's default Role allows only kubernetes.pool.workload=deployment. Apply the Role that --rbac prints.");
+        }
+        CacheSettings cache = settings.get().cache();
+        if (!cache.datasets().isEmpty() || cache.profileName().isPresent()) {
+            warnings.add(
+                    "Rights to read Fluid's objects are neither shown nor tested. See pool/rbac/cache.yaml and cache-profile.yaml.");
         }
         fillInWhatTheClientWould();
         // The cluster id also names a Service, which must start with a letter.

@@ -13,6 +13,8 @@ import java.util.TreeMap;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.annotation.JsonSetter;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.annotation.Nulls;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Container;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -126,7 +128,10 @@ final class Input {
 
     private static Pod toPod(String source, Object tree) {
         try {
-            return new ObjectMapper().convertValue(tree, Pod.class);
+            // Kubernetes takes a key with no value, such as an empty "volumes:", as absent.
+            return new ObjectMapper()
+                    .setDefaultSetterInfo(JsonSetter.Value.construct(Nulls.SKIP, Nulls.SKIP))
+                    .convertValue(tree, Pod.class);
         } catch (IllegalArgumentException e) {
             String why = String.valueOf(e.getMessage()).replaceAll("\\s+", " ");
             throw CommandException.invalid(source + " is not a valid Pod: " + why);

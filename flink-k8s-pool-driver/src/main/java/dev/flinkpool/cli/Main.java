@@ -21,6 +21,7 @@ import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectM
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.SerializationFeature;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
+import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** The entry point of {@code bin/flink-pool}. */
@@ -70,7 +71,9 @@ public final class Main {
             return fail(e.exit, e.getMessage(), json);
         } catch (KubernetesClientException e) {
             return fail(Exit.NO_ANSWER, "Kubernetes gave no answer: " + KubeApi.describe(e), json);
-        } catch (IllegalConfigurationException | IllegalArgumentException e) {
+        } catch (IllegalConfigurationException
+                | IllegalArgumentException
+                | FlinkRuntimeException e) {
             // This is how Flink, and the driver's settings, refuse a value.
             return fail(Exit.PROBLEM, withCauses(e), json);
         }

@@ -167,6 +167,8 @@ class PreviewTest {
                         "job.yaml",
                         DEPLOYMENT.replace("name: orders", "name: null"),
                         "no metadata.name"),
+                unclear("config.yaml", "a: &a {b: *a}", "inside its own anchor"),
+                unclear("config.yaml", FLAT + "taskmanager.rpc.port: 1-5", "taskmanager.rpc.port"),
                 unclear("flink-conf.yaml", NESTED, "Line 2 is nested"),
                 unclear(
                         "flink-conf.yaml",
@@ -212,6 +214,15 @@ class PreviewTest {
 
         Files.writeString(folder.resolve("flink-conf.yaml"), LEGACY);
         assertThat(Run.of("preview", "-f", folder.toString()).err()).contains("has both");
+    }
+
+    @Test
+    void aPodTemplatesEmptyKeysAreAbsent() {
+        String file = DEPLOYMENT.replaceAll("containers: .*", "containers:");
+
+        Run run = Run.withInput(file, "preview", "-f", "-", "-o", "json");
+
+        assertThat(run.json().at("/workloads/0/spec/template/spec/containers")).hasSize(1);
     }
 
     @Test
