@@ -156,6 +156,10 @@ final class Handovers {
     }
 
     private void announceWait(Worker worker, HandoverStep step) {
+        if (!step.detail().equals(worker.awaited)) {
+            worker.awaited = step.detail();
+            worker.announced.remove(step.reason());
+        }
         Instant deadline = departureOf(worker).deadline;
         String left =
                 deadline == null

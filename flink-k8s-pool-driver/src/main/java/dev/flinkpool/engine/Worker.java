@@ -76,6 +76,9 @@ final class Worker {
 
     final Set<Reason> announced = EnumSet.noneOf(Reason.class);
 
+    /** What its handover was last said to wait for. */
+    String awaited = "";
+
     Worker(String spec) {
         this.spec = spec;
     }

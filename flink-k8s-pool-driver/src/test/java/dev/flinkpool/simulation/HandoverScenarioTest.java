@@ -55,7 +55,10 @@ class HandoverScenarioTest extends Scenario {
 
         assertThat(job.restarts).hasSize(1);
         assertThat(job.lastOutage()).isLessThan(SHORT_OUTAGE);
-        assertThat(notices(Reason.HANDOVER_WAITING)).singleElement().asString().contains("s left");
+        assertThat(notices(Reason.HANDOVER_WAITING))
+                .satisfiesExactly(
+                        first -> assertThat(first.toString()).contains("the standbys", "s left"),
+                        second -> assertThat(second.toString()).contains("a checkpoint"));
     }
 
     @EveryKind
