@@ -49,7 +49,7 @@ final class CacheAdmission {
         List<Cache> required = new ArrayList<>();
         List<Cache> preferred = new ArrayList<>();
         PodDatasets datasets =
-                new PodDatasets(labels, pod.getSpec(), settings.cache(), findings, log);
+                new PodDatasets(labels, pod.getSpec(), settings.cache(), findings::known, log);
         datasets.caches()
                 .forEach(
                         (name, cache) ->

@@ -11,6 +11,7 @@ import dev.flinkpool.pod.ModelJson;
 import dev.flinkpool.pod.NodeRules;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -59,7 +60,7 @@ final class CacheTemplate {
             }
             return;
         }
-        PodDatasets datasets = new PodDatasets(labels, pod, settings, findings, log);
+        PodDatasets datasets = new PodDatasets(labels, pod, settings, name -> Optional.of(findings.first(name)), log);
         if (datasets.caches().isEmpty() && settings.nodeSelector().isEmpty()) {
             if (profile.sparesCacheNodes() && datasets.isCertain()) {
                 NodeRules.prefer(pod, SPARING_WEIGHT, List.of(HOLDS_NO_CACHE));

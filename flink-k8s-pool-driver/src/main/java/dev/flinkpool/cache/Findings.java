@@ -37,6 +37,11 @@ final class Findings {
         return first.merge(name, found, (earlier, later) -> earlier);
     }
 
+    /** Empty for a name that no template has had, such as a StatefulSet pod's own claim. */
+    Optional<Finding> known(String name) {
+        return Optional.ofNullable(first.get(name));
+    }
+
     /** The cache as it is now, or as last seen if the API server does not answer. It may block. */
     synchronized Cache current(String name, Cache atFirst) {
         if (!clock.instant().isBefore(freshUntil.getOrDefault(name, Instant.MIN))) {

@@ -6,9 +6,11 @@ import dev.flinkpool.config.CacheSettings;
 import dev.flinkpool.pod.ModelJson;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.IllegalConfigurationException;
@@ -33,7 +35,7 @@ final class PodDatasets {
             Map<String, String> labels,
             PodSpec pod,
             CacheSettings settings,
-            Findings findings,
+            Function<String, Optional<Finding>> findings,
             Consumer<String> log) {
         this.log = log;
         labels.forEach(
@@ -46,7 +48,8 @@ final class PodDatasets {
         Set<String> names = new TreeSet<>(claimsOf(pod));
         names.addAll(settings.datasets());
         for (String name : names) {
-            consider(name, findings.first(name), settings.datasets().contains(name));
+            findings.apply(name)
+                    .ifPresent(found -> consider(name, found, settings.datasets().contains(name)));
         }
         for (String name : requiredNames) {
             if (!caches.containsKey(name)

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
@@ -170,11 +171,16 @@ final class CacheFixture implements ObjectReader, Topology {
     }
 
     Pod admitted() {
+        return admitted(UnaryOperator.identity());
+    }
+
+    /** A pod that its controller or a webhook has changed. */
+    Pod admitted(UnaryOperator<PodBuilder> change) {
         PodTemplateSpec template = template();
         Pod parked =
-                new PodBuilder()
+                change.apply(new PodBuilder()
                         .withMetadata(template.getMetadata())
-                        .withSpec(template.getSpec())
+                        .withSpec(template.getSpec()))
                         .build();
         affinity.admit(parked);
         return parked;

@@ -93,6 +93,21 @@ class DatasetDiscoveryTest {
     }
 
     @Test
+    void aClaimThatTheControllerGivesEachPodIsNotLookedUp() {
+        cluster.set("cache.datasets", "logs")
+                .admitted(
+                        pod ->
+                                pod.editSpec()
+                                        .addNewVolume()
+                                        .withNewPersistentVolumeClaim("state-orders-0", false)
+                                        .endVolume()
+                                        .endSpec());
+
+        assertThat(cluster.reads).isNotEmpty().allMatch(path -> path.endsWith("/logs"));
+        assertThat(cluster.log).noneMatch(line -> line.contains("state-orders-0"));
+    }
+
+    @Test
     void aKeyOf62CharactersStillHasTheName() {
         assertThat(cacheKey(LONGEST_SHORT_NAME)).hasSize(62);
         assertThat(cluster.set("cache.datasets", LONGEST_SHORT_NAME).preferred())
