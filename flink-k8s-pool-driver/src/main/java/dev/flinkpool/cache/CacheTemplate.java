@@ -60,7 +60,9 @@ final class CacheTemplate {
             }
             return;
         }
-        PodDatasets datasets = new PodDatasets(labels, pod, settings, name -> Optional.of(findings.first(name)), log);
+        PodDatasets datasets =
+                new PodDatasets(
+                        labels, pod, settings, name -> Optional.of(findings.first(name)), log);
         if (datasets.caches().isEmpty() && settings.nodeSelector().isEmpty()) {
             if (profile.sparesCacheNodes() && datasets.isCertain()) {
                 NodeRules.prefer(pod, SPARING_WEIGHT, List.of(HOLDS_NO_CACHE));

@@ -178,9 +178,10 @@ final class CacheFixture implements ObjectReader, Topology {
     Pod admitted(UnaryOperator<PodBuilder> change) {
         PodTemplateSpec template = template();
         Pod parked =
-                change.apply(new PodBuilder()
-                        .withMetadata(template.getMetadata())
-                        .withSpec(template.getSpec()))
+                change.apply(
+                                new PodBuilder()
+                                        .withMetadata(template.getMetadata())
+                                        .withSpec(template.getSpec()))
                         .build();
         affinity.admit(parked);
         return parked;
