@@ -7,8 +7,10 @@ import org.apache.flink.core.execution.CheckpointType;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
 import org.apache.flink.runtime.jobmaster.JobMasterId;
+import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.registration.RegistrationResponse;
 import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
+import org.apache.flink.runtime.slots.ResourceRequirements;
 
 /**
  * The methods whose timeouts are a {@code Duration} in Flink 2.x. Public, for Flink's RPC dispatch.
@@ -36,6 +38,12 @@ public final class Flink2ResourceManager extends PoolResourceManager {
                 masterId,
                 address,
                 super.registerJobMaster(masterId, resourceId, address, job, timeout));
+    }
+
+    @Override
+    public CompletableFuture<Acknowledge> declareRequiredResources(
+            JobMasterId masterId, ResourceRequirements call, Duration timeout) {
+        return onRequirements(call, () -> super.declareRequiredResources(masterId, call, timeout));
     }
 
     @Override

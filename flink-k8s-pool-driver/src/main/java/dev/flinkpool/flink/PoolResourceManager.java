@@ -23,6 +23,7 @@ import org.apache.flink.runtime.instance.InstanceID;
 import org.apache.flink.runtime.io.network.partition.ResourceManagerPartitionTrackerImpl;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
 import org.apache.flink.runtime.jobmaster.JobMasterId;
+import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.registration.RegistrationResponse;
 import org.apache.flink.runtime.resourcemanager.ResourceManager;
 import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
@@ -32,6 +33,7 @@ import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFact
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
 import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
 import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
+import org.apache.flink.runtime.slots.ResourceRequirements;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
 
 /**
@@ -49,6 +51,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final SlotManager slots;
     private final Clock clock = Clock.systemUTC();
     private final HeldRegistrations held;
+    private final HeldRequirements requirements = new HeldRequirements(clock);
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
     private final Map<String, JobWatch> jobs = new HashMap<>();
@@ -171,8 +174,17 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         return response;
     }
 
+    /**
+     * @param declare Flink's own handling of the call
+     */
+    final CompletableFuture<Acknowledge> onRequirements(
+            ResourceRequirements call, Supplier<CompletableFuture<Acknowledge>> declare) {
+        return requirements.offer(call, declare);
+    }
+
     @Override
     protected void removeJob(JobID job, Exception cause) {
+        requirements.forget(job.toString());
         jobs.remove(job.toString());
         super.removeJob(job, cause);
     }
@@ -289,6 +301,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             WorkerResourceSpec spec = registered(worker).map(WorkerProcess::spec).orElse(null);
             declareAgain();
             if (replace || spec == null) {
+                jobsOn(worker).keySet().forEach(requirements::hold);
                 tellFlink.run();
             } else {
                 suspendDeclarations();
@@ -312,6 +325,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         @Override
         public void afterPass() {
             held.letThrough();
+            requirements.endOverdue();
             List<String> returning = driver.engine().returning();
             if (!returning.equals(declaredReturning)) {
                 declaredReturning = returning;
