@@ -2,10 +2,13 @@ package dev.flinkpool.e2e.benchmark;
 
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
+import dev.flinkpool.e2e.Patience;
 import dev.flinkpool.e2e.sandbox.Project;
 import dev.flinkpool.e2e.sandbox.Sandbox;
 import dev.flinkpool.e2e.sandbox.Submission;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.cli.ParseException;
@@ -53,7 +56,10 @@ public final class HandoverBenchmark {
             Disk.write(OUTPUT.resolve("drains.csv"), results.csv());
             Disk.write(OUTPUT.resolve("summary.md"), summary());
         }
-        var panel = new ThroughputChart.Panel(results.typical(scenario, side), series.journal());
+        Drain typical = results.typical(scenario, side);
+        // If it was the last drain, the chart still lacks the time after it.
+        Patience.letPass(Duration.between(Instant.now(), typical.recovered().plusSeconds(8)));
+        var panel = new ThroughputChart.Panel(typical, series.journal());
         Disk.write(
                 OUTPUT.resolve(scenario.id() + "-" + side.id() + ".log"), series.jobManagerLog());
         Sandbox.shared().discardClusters();
@@ -63,7 +69,7 @@ public final class HandoverBenchmark {
 
     private String summary() {
         return Results.format(
-                "Flink %s. %s, on %d cores. Drains for each scenario and side: %d.%n"
+                "Flink %s; %s, on %d cores. Drains for each scenario and side: %d.%n"
                         + "Exactly-once state was checked after every drain.%n%n%s",
                 Submission.FLINK_2,
                 Sandbox.status(),

@@ -29,75 +29,8 @@ class HardDrainsIT extends OneJobScenario {
 
     @Test
     @Order(1)
-    void keepsWorkingWhileReplacementsWaitNinetySecondsForANode() {
-        assertThat(cluster.nodesOf(job)).hasSize(1);
-        Episode episode = episode();
-        nodes().leaveNoRoom();
-
-        CompletableFuture<Duration> drain = nodes().startDrain(cluster.nodeOf(aTaskManager()));
-        letPass(Duration.ofSeconds(90));
-
-        job.awaitProgress();
-        assertThat(drain).isNotDone();
-        assertThat(episode.restarts()).isZero();
-        assertThat(episode.outage()).isLessThan(Duration.ofSeconds(5));
-        assertThat(episode.reports(Reason.UNSCHEDULABLE)).isNotEmpty();
-        long lastCheckpoint = job.checkpoints().at("/latest/completed/trigger_timestamp").asLong();
-        assertThat(Instant.ofEpochMilli(lastCheckpoint))
-                .as("at first notice")
-                .isAfter(episode.start());
-
-        nodes().makeRoom();
-
-        drain.join();
-        awaitRecovery(2);
-        assertHandedOver(episode);
-    }
-
-    @Test
-    @Order(2)
-    void handsOverWithinAGraceOfThirtySeconds() {
-        Episode episode = deleteATaskManager(30, () -> {});
-
-        assertHandedOver(episode);
-    }
-
-    @Test
-    @Order(3)
-    void failsOverPlainlyWithNoGrace() {
-        Episode episode = deleteATaskManager(0, () -> {});
-
-        assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).isEmpty();
-        assertThat(episode.restarts()).isPositive();
-    }
-
-    @Test
-    @Order(4)
-    void givesUpACheckpointThatOutlastsTheGrace() {
-        job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
-
-        Episode episode =
-                deleteATaskManager(20, () -> job.endFault(CountingTask.STALL_CHECKPOINTS_FILE));
-
-        assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT))
-                .singleElement()
-                .asString()
-                .contains("too slow");
-    }
-
-    @Test
-    @Order(5)
-    void fallsBackWhenThereIsNoRoomForAStandby() {
-        nodes().leaveNoRoom();
-
-        Episode episode = deleteATaskManager(8, nodes()::makeRoom);
-
-        assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
-    }
-
-    @Test
-    @Order(6)
     void drainsUnderThePlatformsOwnDisruptionBudget() {
+        assertThat(cluster.nodesOf(job)).hasSize(1);
         String node = cluster.nodeOf(aTaskManager());
         cluster.kubectl(
                 "create",
@@ -124,6 +57,74 @@ class HardDrainsIT extends OneJobScenario {
         assertThat(drain).isLessThan(PROMPTLY.multipliedBy(2));
         assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).isNotEmpty();
         assertThat(cluster.nodesOf(job)).doesNotContain(node);
+    }
+
+    @Test
+    @Order(2)
+    void keepsWorkingWhileReplacementsWaitNinetySecondsForANode() {
+        assertThat(cluster.nodesOf(job)).hasSize(1);
+        Episode episode = episode();
+        nodes().leaveNoRoom();
+
+        CompletableFuture<Duration> drain = nodes().startDrain(cluster.nodeOf(aTaskManager()));
+        letPass(Duration.ofSeconds(90));
+
+        job.awaitProgress();
+        assertThat(drain).isNotDone();
+        assertThat(episode.restarts()).isZero();
+        assertThat(episode.outage()).isLessThan(Duration.ofSeconds(5));
+        assertThat(episode.reports(Reason.UNSCHEDULABLE)).isNotEmpty();
+        long lastCheckpoint = job.checkpoints().at("/latest/completed/trigger_timestamp").asLong();
+        assertThat(Instant.ofEpochMilli(lastCheckpoint))
+                .as("at first notice")
+                .isAfter(episode.start());
+
+        nodes().makeRoom();
+
+        drain.join();
+        awaitRecovery(2);
+        assertHandedOver(episode);
+    }
+
+    @Test
+    @Order(3)
+    void handsOverWithinAGraceOfThirtySeconds() {
+        Episode episode = deleteATaskManager(30, () -> {});
+
+        assertHandedOver(episode);
+    }
+
+    @Test
+    @Order(4)
+    void failsOverPlainlyWithNoGrace() {
+        Episode episode = deleteATaskManager(0, () -> {});
+
+        assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).isEmpty();
+        assertThat(episode.restarts()).isPositive();
+    }
+
+    @Test
+    @Order(5)
+    void givesUpACheckpointThatOutlastsTheGrace() {
+        job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
+
+        Episode episode =
+                deleteATaskManager(20, () -> job.endFault(CountingTask.STALL_CHECKPOINTS_FILE));
+
+        assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT))
+                .singleElement()
+                .asString()
+                .contains("too slow");
+    }
+
+    @Test
+    @Order(6)
+    void fallsBackWhenThereIsNoRoomForAStandby() {
+        nodes().leaveNoRoom();
+
+        Episode episode = deleteATaskManager(8, nodes()::makeRoom);
+
+        assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.flinkpool.e2e.sandbox;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,10 @@ public final class Nodes {
 
     /** Undoes {@link #leaveNoRoom}, and keeps cordons. */
     public void makeRoom() {
-        ALL.forEach(node -> patch(node, Map.of("spec", Map.of("taints", List.of()))));
+        // A waiting pod takes the first free node, which must not be the JobManager's.
+        ALL.stream()
+                .sorted(Comparator.comparing(JOB_MANAGER_NODE::equals))
+                .forEach(node -> patch(node, Map.of("spec", Map.of("taints", List.of()))));
     }
 
     /** The label lasts until {@link #reset}. */
