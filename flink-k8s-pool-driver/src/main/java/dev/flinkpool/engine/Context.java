@@ -48,8 +48,14 @@ final class Context {
         return clock.instant();
     }
 
+    /** No stream: a pass asks several times for each worker. */
     Optional<NodePool> pool(String name) {
-        return pools.stream().filter(pool -> pool.name().equals(name)).findFirst();
+        for (NodePool pool : pools) {
+            if (pool.name().equals(name)) {
+                return Optional.of(pool);
+            }
+        }
+        return Optional.empty();
     }
 
     /** Whether the pool is listed, and makes its pods from this revision of its settings. */

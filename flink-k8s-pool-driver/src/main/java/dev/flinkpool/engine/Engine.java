@@ -132,6 +132,11 @@ public final class Engine {
         context.wake.run();
     }
 
+    /** How many workers or pods a pass has to look at. */
+    public int size() {
+        return Math.max(context.roster.size(), context.view.pods().size());
+    }
+
     public void pass() {
         Instant now = context.now();
         if (now.isAfter(lastPass.plus(STALL))) {

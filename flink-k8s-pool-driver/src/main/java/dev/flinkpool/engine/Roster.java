@@ -40,6 +40,10 @@ final class Roster {
         return workers.stream().filter(test).collect(toList());
     }
 
+    int size() {
+        return workers.size();
+    }
+
     boolean contains(Worker worker) {
         return workers.contains(worker);
     }

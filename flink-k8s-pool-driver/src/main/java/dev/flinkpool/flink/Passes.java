@@ -8,6 +8,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntSupplier;
 import org.apache.flink.util.concurrent.ScheduledExecutor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,14 +21,26 @@ final class Passes implements Executor {
     private static final Logger LOG = LoggerFactory.getLogger(Passes.class);
     private static final Duration ERROR_INTERVAL = Duration.ofMinutes(1);
 
+    /**
+     * A pass looks at every pod, and every pod causes passes. A gap that grows with their number
+     * keeps our share of the main thread the same at any size, and is too short to feel when small.
+     */
+    private static final Duration GAP_PER_POD = Duration.ofNanos(200_000);
+
     private final ScheduledExecutor mainThread;
     private final Runnable pass;
+    private final IntSupplier size;
     private final Queue<Runnable> inputs = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean due = new AtomicBoolean();
     private volatile boolean running;
+    private volatile long nextPassNanos = System.nanoTime();
     private Instant nextError = Instant.MIN;
 
-    Passes(ScheduledExecutor mainThread, Runnable pass) {
+    /**
+     * @param size how many pods or workers a pass has to look at
+     */
+    Passes(ScheduledExecutor mainThread, Runnable pass, IntSupplier size) {
+        this.size = size;
         this.mainThread = mainThread;
         this.pass = pass;
     }
@@ -49,7 +62,12 @@ final class Passes implements Executor {
 
     void wake() {
         if (running && due.compareAndSet(false, true)) {
-            mainThread.execute(this::run);
+            long wait = TimeUnit.NANOSECONDS.toMillis(nextPassNanos - System.nanoTime());
+            if (wait > 0) {
+                Object unused = mainThread.schedule(this::run, wait, TimeUnit.MILLISECONDS);
+            } else {
+                mainThread.execute(this::run);
+            }
         }
     }
 
@@ -68,6 +86,8 @@ final class Passes implements Executor {
     }
 
     private void run() {
+        long gap = Math.min(size.getAsInt() * GAP_PER_POD.toNanos(), Engine.TICK.toNanos());
+        nextPassNanos = System.nanoTime() + gap;
         due.set(false);
         if (running) {
             applyInputs();

@@ -85,7 +85,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
             Executor ioExecutor,
             BlockedNodeRetriever blockedNodes)
             throws Exception {
-        Passes loop = new Passes(mainThread, this::pass);
+        Passes loop = new Passes(mainThread, this::pass, () -> engine().size());
         passes = loop;
         ClusterPort cluster = backend.connect(loop, observers);
         Duration startTimeout =
