@@ -45,6 +45,7 @@ public final class KubeApi implements AutoCloseable {
                     THREADS, new ExecutorThreadFactory("flink-k8s-pool-api"));
     private final List<ListWatch<?>> watches = new CopyOnWriteArrayList<>();
     private final Observer observer;
+    private boolean ownRetriesStopped;
 
     /**
      * @param engineThread runs a task on the engine's thread, and then a pass
@@ -100,7 +101,8 @@ public final class KubeApi implements AutoCloseable {
     }
 
     /**
-     * Lists the objects on this thread, and then follows them until this connection is closed.
+     * Lists the objects on this thread. It follows them from {@link #stopOwnRetries} on, until this
+     * connection is closed.
      *
      * @param what names the objects in messages
      */
@@ -109,8 +111,13 @@ public final class KubeApi implements AutoCloseable {
             FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source,
             ListWatch.Listener<T> listener) {
         ListWatch<T> watch = new ListWatch<>(what, source, listener, this::announce);
-        watches.add(watch);
-        watch.start();
+        watch.list();
+        synchronized (watches) {
+            watches.add(watch);
+            if (ownRetriesStopped) {
+                watch.start();
+            }
+        }
     }
 
     /** Sends a JSON Patch for the object with this name, and returns the result. It blocks. */
@@ -151,6 +158,10 @@ public final class KubeApi implements AutoCloseable {
                 throw new LinkageError("Cannot call " + method, e);
             }
         }
+        synchronized (watches) {
+            ownRetriesStopped = true;
+            watches.forEach(ListWatch::start);
+        }
     }
 
     @Override
@@ -187,7 +198,7 @@ public final class KubeApi implements AutoCloseable {
         }
     }
 
-    private static Reply.Kind kindOf(KubernetesClientException failure) {
+    static Reply.Kind kindOf(KubernetesClientException failure) {
         int code = failure.getCode();
         if (code == HttpURLConnection.HTTP_NOT_FOUND
                 || code == HttpURLConnection.HTTP_CONFLICT

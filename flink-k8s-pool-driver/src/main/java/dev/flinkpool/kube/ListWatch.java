@@ -58,8 +58,8 @@ public final class ListWatch<T extends HasMetadata> {
         this.notices = notices;
     }
 
+    /** Follows on from the last {@link #list}. */
     void start() {
-        list();
         thread.setName("flink-k8s-pool-watch-" + what);
         thread.setDaemon(true);
         thread.start();
@@ -96,7 +96,7 @@ public final class ListWatch<T extends HasMetadata> {
         }
     }
 
-    private void list() {
+    void list() {
         KubernetesResourceList<T> list = source.list(new ListOptions());
         version = list.getMetadata().getResourceVersion();
         listener.listed(list.getItems(), Long.parseLong(version));

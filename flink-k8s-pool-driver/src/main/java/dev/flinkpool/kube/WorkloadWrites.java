@@ -1,6 +1,7 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.engine.Reply;
 import dev.flinkpool.plan.WorkloadView;
 import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
@@ -13,6 +14,7 @@ import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.Lo
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.DeleteOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 
@@ -71,9 +73,12 @@ final class WorkloadWrites<T extends HasMetadata> {
     }
 
     String nudge(WorkloadView seen) {
-        patch(
-                seen,
-                whileClaimed(seen).setAnnotation(Marks.NUDGE_ANNOTATION, Instant.now().toString()));
+        JsonPatch touch =
+                whileClaimed(seen).setAnnotation(Marks.NUDGE_ANNOTATION, Instant.now().toString());
+        T workload = api.patch(type.named(seen.name()), touch.toString());
+        if (workload instanceof Deployment) {
+            return dryRunComplaint((Deployment) workload);
+        }
         return type.kind() == WorkloadKind.STATEFULSET ? lastComplaint(seen) : "";
     }
 
@@ -98,6 +103,25 @@ final class WorkloadWrites<T extends HasMetadata> {
                 return "";
             }
             throw e;
+        }
+    }
+
+    /**
+     * A paused Deployment does not pass on its ReplicaSet's refusal, and the operator's Role can
+     * read neither that nor its events. It can ask what the server would say to such a pod.
+     */
+    private String dryRunComplaint(Deployment deployment) {
+        Pod pod = new Pod();
+        pod.setMetadata(deployment.getSpec().getTemplate().getMetadata());
+        pod.getMetadata().setGenerateName(deployment.getMetadata().getName() + "-");
+        pod.setSpec(deployment.getSpec().getTemplate().getSpec());
+        try {
+            api.client().resource(pod).dryRun().create();
+            return "";
+        } catch (KubernetesClientException e) {
+            String complaint = KubeApi.describe(e);
+            boolean aboutOurRights = complaint.contains("cannot create resource");
+            return KubeApi.kindOf(e) == Reply.Kind.REFUSED && !aboutOurRights ? complaint : "";
         }
     }
 
