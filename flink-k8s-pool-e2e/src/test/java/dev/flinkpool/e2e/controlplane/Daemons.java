@@ -63,6 +63,8 @@ final class Daemons implements AutoCloseable {
                         .redirectOutput(logs.resolve(program + ".log").toFile());
         // A user's KUBECONFIG, ETCD_* or proxy settings must not lead these to another cluster.
         builder.environment().clear();
+        // Memory is cheaper here than the garbage collector's share of a few cores.
+        builder.environment().put("GOGC", "400");
         return builder.start();
     }
 

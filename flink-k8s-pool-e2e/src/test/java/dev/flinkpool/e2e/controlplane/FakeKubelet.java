@@ -38,7 +38,7 @@ public final class FakeKubelet implements AutoCloseable {
 
     private final ApiServer server;
     private final String token;
-    private final ExecutorService writers = Executors.newFixedThreadPool(4);
+    private final ExecutorService writers = Executors.newFixedThreadPool(16);
     private final Set<String> deadNodes = ConcurrentHashMap.newKeySet();
     private final Set<String> hooked = ConcurrentHashMap.newKeySet();
     private final Set<String> started = ConcurrentHashMap.newKeySet();

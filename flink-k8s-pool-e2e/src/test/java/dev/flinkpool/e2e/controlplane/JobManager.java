@@ -1,10 +1,14 @@
 package dev.flinkpool.e2e.controlplane;
 
 import static dev.flinkpool.e2e.Patience.eventually;
+import static dev.flinkpool.e2e.controlplane.FlinkCluster.cpus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.flink.PoolDriver;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -73,7 +77,10 @@ public final class JobManager implements AutoCloseable {
     /** Starts a new driver, as on gaining leadership, and returns the workers that it adopts. */
     public List<String> start() throws Exception {
         Configuration own = new Configuration(config);
-        own.setString("kubernetes.config.file", proxy.kubeconfig().toString());
+        // The path ends up in the pod template, so it must be the same for every JobManager.
+        Path kubeconfig = proxy.kubeconfig().resolveSibling(namespace + ".kubeconfig");
+        Files.copy(proxy.kubeconfig(), kubeconfig, StandardCopyOption.REPLACE_EXISTING);
+        own.setString("kubernetes.config.file", kubeconfig.toString());
         term = new Term<>(factory.create(own));
         return term.start();
     }

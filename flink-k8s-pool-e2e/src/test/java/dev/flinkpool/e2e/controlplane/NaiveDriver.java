@@ -96,7 +96,7 @@ final class NaiveDriver implements ResourceManagerDriver<ResourceID> {
                         .inform(new Changes<Pod>((before, pod) -> grantSoon.run(), pod -> {}));
         handedOut.addAll(runningNames());
         // Adoption does not scale, so that every loss is the doing of a release.
-        replicas = replicaSet.getSpec().getReplicas();
+        replicas = Math.max(replicaSet.getSpec().getReplicas(), handedOut.size());
         flink.onPreviousAttemptWorkersRecovered(handedOut.stream().map(ResourceID::new).toList());
     }
 

@@ -233,11 +233,11 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
 
     private void waitUnlessLost(String what, BooleanSupplier condition) {
         await(what + " in " + cluster.namespace())
-                .atMost(Duration.ofSeconds(90))
+                .atMost(Duration.ofSeconds(60))
                 .pollInSameThread()
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(10))
+                .pollInterval(Duration.ofMillis(20))
                 .failFast(() -> assertThat(jobManager.errors()).isEmpty())
                 .until(() -> condition.getAsBoolean() || !busy.losses().isEmpty());
     }

@@ -1,0 +1,74 @@
+package dev.flinkpool.e2e.controlplane;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRule;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.Role;
+
+/** Every other test runs under the overlay's Roles. These take rights away. */
+@ControlPlaneTest
+class RightsIT {
+    @EachKind
+    void missingRightsStopStartUpAndAreAllNamed(FlinkCluster cluster) throws Exception {
+        String workloads = cluster.kind() + "s";
+        revoke(cluster, "pods", "patch");
+        revoke(cluster, workloads, "create");
+
+        assertThat(refusal(cluster))
+                .containsPattern("pods.*patch")
+                .containsPattern(workloads + ".*create");
+    }
+
+    @EachKind(Kind.DEPLOYMENT)
+    void theOperatorsRoleIsNotEnoughForAReplicaSet(FlinkCluster cluster) throws Exception {
+        cluster.set("kubernetes.pool.workload", "replicaset");
+
+        assertThat(refusal(cluster)).containsPattern("apps.*replicasets.*create");
+    }
+
+    @EachKind(Kind.REPLICASET)
+    void aServiceAccountWithNoRoleIsToldWhatItNeeds(FlinkCluster cluster) throws Exception {
+        cluster.client().rbac().roleBindings().delete();
+
+        assertThat(refusal(cluster)).contains("pods", "replicasets", "deployments");
+    }
+
+    @EachKind(Kind.STATEFULSET)
+    void optionalRightsAreNotNeededToRun(FlinkCluster cluster) throws Exception {
+        List.of("list", "create", "patch").forEach(verb -> revoke(cluster, "events", verb));
+
+        cluster.awaitAdmitted(cluster.startJobManager().acquire(2));
+
+        assertThat(cluster.log().lines("[MissingRight]", "events")).isNotEmpty();
+    }
+
+    /** Starts a driver that must fail before it has written anything, and returns its message. */
+    private static String refusal(FlinkCluster cluster) throws IOException {
+        JobManager flink = cluster.newJobManager(JobManager.POOL_DRIVER);
+        Throwable failure = catchThrowable(flink::start);
+        assertThat(failure).as("the failure of start-up").isNotNull();
+        assertThat(flink.proxy().requests(ApiRequest::isWrite)).isEmpty();
+        return failure.getMessage();
+    }
+
+    private static void revoke(FlinkCluster cluster, String resource, String verb) {
+        Role role = cluster.client().rbac().roles().list().getItems().get(0);
+        List<PolicyRule> rules = new ArrayList<>();
+        for (PolicyRule rule : role.getRules()) {
+            for (String each : rule.getResources()) {
+                List<String> verbs = new ArrayList<>(rule.getVerbs());
+                verbs.removeIf(granted -> each.equals(resource) && granted.equals(verb));
+                if (!verbs.isEmpty()) {
+                    rules.add(
+                            new PolicyRule(rule.getApiGroups(), null, null, List.of(each), verbs));
+                }
+            }
+        }
+        role.setRules(rules);
+        cluster.client().resource(role).update();
+    }
+}
