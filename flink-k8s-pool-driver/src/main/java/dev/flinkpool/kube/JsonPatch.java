@@ -43,9 +43,8 @@ public final class JsonPatch {
     /** Sets each annotation of the object as it was seen, or removes it if the value is empty. */
     public JsonPatch changeAnnotations(HasMetadata seen, Map<String, Optional<String>> changes) {
         if (Metadata.annotations(seen).isEmpty()) {
-            test(
-                    "/metadata/resourceVersion",
-                    TextNode.valueOf(seen.getMetadata().getResourceVersion()));
+            // Null matches an absent field, so annotations added meanwhile are not wiped.
+            test("/metadata/annotations", NullNode.instance);
             set("/metadata/annotations", JsonNodeFactory.instance.objectNode());
         }
         changes.forEach(
