@@ -138,9 +138,14 @@ public final class FlinkCluster implements AutoCloseable {
 
     /** Adds the overlay's optional right to read nodes. */
     public void allowReadingNodes() throws IOException {
+        grant("nodes");
+    }
+
+    /** Applies a file of the overlay's pool/rbac, under names that no other test has. */
+    public void grant(String file) throws IOException {
         create(
-                Files.readString(RBAC.resolve("nodes.yaml"))
-                        .replace("flink-pool-nodes", namespace + "-nodes")
+                Files.readString(RBAC.resolve(file + ".yaml"))
+                        .replace("name: flink-pool-", "name: " + namespace + "-")
                         .replace("namespace: default", "namespace: " + namespace));
     }
 
