@@ -27,6 +27,7 @@ public final class ListWatch<T extends HasMetadata> {
     private static final Duration HEALTHY_WATCH = Duration.ofSeconds(10);
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    private static final Duration CLOSING_TIME = Duration.ofMillis(500);
     private static final int FAILURES_WORTH_A_NOTICE = 3;
 
     /** It is called by one thread at a time, in the server's order, and must not block. */
@@ -68,6 +69,12 @@ public final class ListWatch<T extends HasMetadata> {
     void close() {
         closed = true;
         thread.interrupt();
+        try {
+            // A watch that outlives its client throws on one of fabric8's threads.
+            thread.join(CLOSING_TIME.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private void follow() {
