@@ -93,6 +93,21 @@ class VolumesIT extends OneJobScenario {
 
     @Test
     @Order(4)
+    void aClaimGoesWhenItsOrdinalIsScaledAway() {
+        List<String> inUse = job.taskManagers().stream().map(this::claimUid).toList();
+        String set = cluster.pod(aTaskManager()).getMetadata().getOwnerReferences().get(0).getName();
+        String spare = "flink-k8s-pool-" + set + "-5";
+
+        // The driver takes ordinals that Flink has not asked for away again.
+        cluster.kubectl("scale", "statefulset", set, "--replicas=6");
+
+        await("the claim to be made").until(() -> cluster.kubectl("events").contains(spare));
+        await("the claim to go").until(() -> !cluster.kubectl("get", "pvc").contains(spare));
+        assertThat(claimUids()).containsAll(inUse);
+    }
+
+    @Test
+    @Order(5)
     void claimsSurviveAFailoverAndOnlyOursGoWithTheCluster() {
         Sandbox.shared()
                 .apply(
@@ -109,7 +124,6 @@ class VolumesIT extends OneJobScenario {
         job.awaitProgress();
         assertThat(job.taskManagers().stream().map(this::claimUid)).isEqualTo(claims);
 
-        await("the claims of unused ordinals to go").until(() -> claimUids().size() == 3);
         cluster.delete();
         await("our claims to go")
                 .until(
