@@ -90,7 +90,7 @@ final class Results {
         return format(layout, median(sorted), sorted[0], sorted[sorted.length - 1]);
     }
 
-    private static double median(double[] sorted) {
+    static double median(double[] sorted) {
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
