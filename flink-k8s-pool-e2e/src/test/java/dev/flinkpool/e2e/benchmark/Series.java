@@ -40,7 +40,7 @@ final class Series {
         Disk.write(cluster.folder().resolve(Scenario.SLOW_START_FILE), "");
     }
 
-    /** Drains hit the two TaskManagers in turn. */
+    /** Drains hit the TaskManagers in turn, but never one that has landed beside the JobManager. */
     Drain drain(int number) {
         job.checkpoint();
         var checkpoint = job.checkpoints().at("/latest/completed");
@@ -54,11 +54,13 @@ final class Series {
         sandbox.nodes().reset();
         List<String> nodes = cluster.nodesOf(job);
         assertThat(nodes).hasSize(2);
+        String spared = cluster.jobManagerPod().getSpec().getNodeName();
+        List<String> targets = nodes.stream().filter(node -> !node.equals(spared)).toList();
         Episode episode = new Episode(cluster, job);
         Patience.letPass(Duration.between(Instant.now(), due));
 
         Instant start = Instant.now();
-        Duration took = sandbox.nodes().drain(nodes.get(number % 2));
+        Duration took = sandbox.nodes().drain(targets.get(number % targets.size()));
         // Only the journal is read until the job is back: REST calls would load the JobManager.
         job.awaitNewRecords();
 

@@ -86,7 +86,12 @@ public final class Exchange {
                 Socket upstream = server.connect()) {
             upstream.getOutputStream().write((head + "\r\n").getBytes(ISO_8859_1));
             InputStream events = new BufferedInputStream(upstream.getInputStream());
-            client.getOutputStream().write(ApiRequest.readHead(events).getBytes(ISO_8859_1));
+            String answer = ApiRequest.readHead(events);
+            if (!answer.startsWith("HTTP/1.1 101")) {
+                // Reused after a refused upgrade, the connection would bypass the proxy's token.
+                answer = answer.replaceFirst("\r\n", "\r\nConnection: close\r\n");
+            }
+            client.getOutputStream().write(answer.getBytes(ISO_8859_1));
             new WatchRelay(client, upstream, eventDelay).run(events);
         }
     }

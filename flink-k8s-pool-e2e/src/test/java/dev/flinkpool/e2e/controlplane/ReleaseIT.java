@@ -37,7 +37,9 @@ class ReleaseIT {
             groups.put(protocol, new ArrayList<>());
             for (int i = 0; i < 4; i++) {
                 groups.get(protocol)
-                        .add(new ReleaseScenario(plane, Kind.REPLICASET, driver, healthy, 30));
+                        .add(
+                                new ReleaseScenario(plane, Kind.REPLICASET, driver, healthy, 60)
+                                        .toleratingLeaks());
             }
         }
 

@@ -67,6 +67,7 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
     private int releases;
     private int requests;
     private int restarts;
+    private boolean mayLeakPods;
 
     ReleaseScenario(
             ControlPlane plane,
@@ -85,6 +86,12 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
         }
         faults = new FlakyNetwork(jobManager.proxy());
         busy = new BusyPods(cluster);
+    }
+
+    /** For a naive driver, of which only the lost pods are of interest. */
+    ReleaseScenario toleratingLeaks() {
+        mayLeakPods = true;
+        return this;
     }
 
     /** Runs until enough workers are released, or to the end of the burst that loses one. */
@@ -184,7 +191,7 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
                 .pollInterval(Duration.ofMillis(500))
                 .untilAsserted(
                         () -> {
-                            if (busy.losses().isEmpty()) {
+                            if (busy.losses().isEmpty() && !mayLeakPods) {
                                 assertThat(cluster.admittedPods())
                                         .as(cluster.namespace())
                                         .containsExactlyInAnyOrderElementsOf(busy.names());

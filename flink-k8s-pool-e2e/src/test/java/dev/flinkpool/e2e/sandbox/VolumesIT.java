@@ -95,7 +95,8 @@ class VolumesIT extends OneJobScenario {
     @Order(4)
     void aClaimGoesWhenItsOrdinalIsScaledAway() {
         List<String> inUse = job.taskManagers().stream().map(this::claimUid).toList();
-        String set = cluster.pod(aTaskManager()).getMetadata().getOwnerReferences().get(0).getName();
+        String set =
+                cluster.pod(aTaskManager()).getMetadata().getOwnerReferences().get(0).getName();
         String spare = "flink-k8s-pool-" + set + "-5";
 
         // The driver takes ordinals that Flink has not asked for away again.
