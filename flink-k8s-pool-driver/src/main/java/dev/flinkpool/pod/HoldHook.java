@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Objects;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.decorators.ExternalServiceDecorator;
@@ -19,6 +20,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Lifecy
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import org.apache.flink.kubernetes.utils.Constants;
+import org.apache.flink.kubernetes.utils.KubernetesUtils;
 
 /**
  * Holds SIGTERM back from a deleted TaskManager, so that it works on during a handover. The hold
@@ -32,23 +34,32 @@ final class HoldHook implements PodDecorator {
     /** Bash has no sleep, so it waits for a pipe that nobody writes to. */
     private static final String OPEN_SILENT_PIPE = "exec 8<> <(:)";
 
-    /** Arguments: seconds to hold, the /dev path to probe, then the command to go on with. */
+    /**
+     * Arguments: seconds to hold, the /dev path to probe, the JobManager's RPC port in hex or
+     * nothing, then the command to go on with. A miss may be a hiccup of the network, but not if
+     * the TaskManager's own connection has closed too; 01 is the kernel's code for an open one.
+     */
     private static final String HOLD =
             String.join(
                     "\n",
                     "SECONDS=0 misses=0",
                     OPEN_SILENT_PIPE,
-                    "while ((SECONDS <= $1 && misses < 3)); do",
+                    "while ((SECONDS <= $1)); do",
                     "  exec 9< <({ : 3<>\"$2\" && echo; } 2>/dev/null)",
                     "  probe=$!",
                     "  if read -r -t 1 -u 9; then misses=0; else",
                     "    (($? > 128)) && kill -9 $probe 2>/dev/null",
                     "    ((++misses < 3)) || break",
+                    "    sockets=",
+                    "    for table in /proc/net/tcp /proc/net/tcp6; do",
+                    "      [[ -r $table ]] && sockets+=$(<$table)",
+                    "    done",
+                    "    [[ $3 && $sockets && $sockets != *\":$3 01 \"* ]] && break",
                     "  fi",
                     "  read -r -t 0.5 -u 8",
                     "done",
                     "exec 8<&- 9<&-",
-                    "shift 2",
+                    "shift 3",
                     "exec \"$@\"");
 
     private static final String SLEEP = OPEN_SILENT_PIPE + "; read -r -t \"$1\" -u 8; exit 0";
@@ -61,10 +72,19 @@ final class HoldHook implements PodDecorator {
 
     private final long holdSeconds;
     private final String probePath;
+    private final String rpcPort;
 
-    HoldHook(Duration timeout, String probePath) {
+    HoldHook(Duration timeout, String probePath, String rpcPort) {
         this.holdSeconds = timeout.plusMillis(999).toSeconds();
         this.probePath = probePath;
+        this.rpcPort = rpcPort;
+    }
+
+    /** As /proc/net/tcp shows it. Empty on the host's network, where each JobManager picks one. */
+    static String rpcPort(Configuration flinkConfig) {
+        return KubernetesUtils.isHostNetwork(flinkConfig)
+                ? ""
+                : String.format("%04X", flinkConfig.get(JobManagerOptions.PORT));
     }
 
     /** What bash opens to learn whether the JobManager's REST service is there. */
@@ -91,7 +111,7 @@ final class HoldHook implements PodDecorator {
         PodSpec pod = template.getSpec();
         Container main = PodDecorator.mainContainer(pod).orElseThrow();
         Lifecycle lifecycle = Objects.requireNonNullElseGet(main.getLifecycle(), Lifecycle::new);
-        List<String> command = bash(HOLD, "hold", String.valueOf(holdSeconds), probePath);
+        List<String> command = bash(HOLD, "hold", String.valueOf(holdSeconds), probePath, rpcPort);
         if (lifecycle.getPreStop() != null) {
             command.addAll(asCommand(lifecycle.getPreStop(), main));
         }

@@ -41,7 +41,7 @@ public final class WorkloadFactory {
     private final PoolSettings settings;
     private final String clusterId;
     private final String namespace;
-    private final String restProbe;
+    private final HoldHook hold;
     private final String ownerUid;
     private volatile Consumer<PodTemplateSpec> firstDecorator = template -> {};
 
@@ -61,7 +61,11 @@ public final class WorkloadFactory {
         this.settings = settings;
         this.clusterId = flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID);
         this.namespace = flinkConfig.get(KubernetesConfigOptions.NAMESPACE);
-        this.restProbe = HoldHook.restProbe(flinkConfig);
+        this.hold =
+                new HoldHook(
+                        settings.handoverTimeout(),
+                        HoldHook.restProbe(flinkConfig),
+                        HoldHook.rpcPort(flinkConfig));
         this.ownerUid = ownerUid;
     }
 
@@ -153,7 +157,7 @@ public final class WorkloadFactory {
         decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
         settings.volume().ifPresent(volume -> decorators.add(new LocalVolume()));
         if (settings.handoverEnabled()) {
-            decorators.add(new HoldHook(settings.handoverTimeout(), restProbe));
+            decorators.add(hold);
         }
         decorators.forEach(decorator -> decorator.decorate(template));
     }

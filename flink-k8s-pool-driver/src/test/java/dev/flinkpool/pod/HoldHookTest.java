@@ -59,6 +59,27 @@ class HoldHookTest {
         assertThat(output(hook)).isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource({"false, true, 1", "false, false, 3", "true, true, 3"})
+    void oneMissIsEnoughOnceTheTaskManagersOwnConnectionHasClosed(
+            boolean hostNetwork, boolean closed, int misses) throws Exception {
+        Workloads workloads =
+                new Workloads()
+                        .set("jobmanager.rpc.port", String.valueOf(jobManager.getLocalPort()))
+                        .set("kubernetes.hostnetwork.enabled", String.valueOf(hostNetwork));
+        try (Socket taskManager =
+                new Socket(jobManager.getInetAddress(), jobManager.getLocalPort())) {
+            if (closed) {
+                jobManager.accept().close();
+            }
+            String printMisses = "{exec: {command: [bash, -c, 'printf $misses']}}";
+            Process hook =
+                    run(LONG, printMisses, "/no/such/service", HoldHook.rpcPort(workloads.config));
+
+            assertThat(output(hook)).isEqualTo(String.valueOf(misses));
+        }
+    }
+
     @Test
     void itEndsAtTheTimeout() throws Exception {
         Instant start = Instant.now();
@@ -160,13 +181,18 @@ class HoldHookTest {
     }
 
     private Process run(Duration timeout, String ownHook) throws IOException {
+        return run(timeout, ownHook, "/dev/tcp/127.0.0.1/" + jobManager.getLocalPort(), "");
+    }
+
+    private Process run(Duration timeout, String ownHook, String probe, String rpcPort)
+            throws IOException {
         Pod pod =
                 Workloads.pod(
                         "{spec: {containers: [{name: flink-main-container, lifecycle: {preStop: "
                                 + ownHook
                                 + "}}]}}");
         PodTemplateSpec template = new PodTemplateSpecBuilder().withSpec(pod.getSpec()).build();
-        new HoldHook(timeout, "/dev/tcp/127.0.0.1/" + jobManager.getLocalPort()).decorate(template);
+        new HoldHook(timeout, probe, rpcPort).decorate(template);
         ProcessBuilder builder =
                 new ProcessBuilder(
                         Workloads.main(template.getSpec())
@@ -175,6 +201,8 @@ class HoldHookTest {
                                 .getExec()
                                 .getCommand());
         builder.environment().put("FLINK_K8S_POOL_POD_IP", "127.0.0.1");
+        // Bash keeps an inherited variable exported, so the next command can read the count.
+        builder.environment().put("misses", "");
         Process hook = builder.redirectErrorStream(true).start();
         hooks.add(hook);
         return hook;
