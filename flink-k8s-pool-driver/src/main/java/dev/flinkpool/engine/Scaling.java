@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives each placed worker a parked pod of its workload, and deletes workloads once empty. */
 final class Scaling {
     private static final Duration NUDGE_INTERVAL = Duration.ofSeconds(10);
+    private static final Duration LONGEST_REFILL_WAIT = Duration.ofSeconds(5);
     private static final Duration EMPTY_LIFETIME = Duration.ofMinutes(10);
 
     private final Context context;
@@ -100,11 +101,15 @@ final class Scaling {
             int replicas = Math.max(plan.replicas(), context.volumes.leastReplicas(workload));
             if (isSpent(workload, pods, workers.isEmpty() && reserve == 0)) {
                 keeper.retire(workload);
-            } else if (replicas != workload.replicas()) {
+            } else if (replicas < workload.replicas()
+                    || (replicas > workload.replicas() && !refillCanWait(workers))) {
                 keeper.scale(workload, replicas);
             }
         }
-        if (waiting.isEmpty() || (plan != null && !plan.admit().isEmpty())) {
+        // Until our own write has landed, the controller is not to blame.
+        if (waiting.isEmpty()
+                || (plan != null && !plan.admit().isEmpty())
+                || context.calls.hasFailed(name)) {
             starvedSince.remove(name);
         } else {
             chase(workload, waiting);
@@ -146,6 +151,18 @@ final class Scaling {
                 keeper.admitting(pod);
             }
         }
+    }
+
+    /** Pods that nobody waits for would compete with those that are on their way to a node. */
+    private boolean refillCanWait(List<Worker> workers) {
+        Instant recently = context.now().minus(LONGEST_REFILL_WAIT);
+        return context.settings.reserve() > 0
+                && workers.stream().allMatch(worker -> worker.pod != null)
+                && workers.stream()
+                        .anyMatch(
+                                worker ->
+                                        worker.pod().node() == null
+                                                && worker.podChosenAt.isAfter(recently));
     }
 
     /** A current workload waits a while for new demand. A Deployment cannot shrink otherwise. */

@@ -193,6 +193,37 @@ class ScalingScenarioTest extends Scenario {
         assertThat(podsOf(job)).noneMatch(pod -> pod.owner.isEmpty());
     }
 
+    @EveryKind
+    void anOutageIsNotMistakenForAQuota(WorkloadKind kind) {
+        startWithJob(kind, 6);
+        world.conditions.outage = true;
+        world.rescale(job, 6);
+        time.runFor(MINUTE);
+
+        world.conditions.heal();
+        awaitRest();
+
+        assertThat(notices(Reason.API_ERROR)).isNotEmpty();
+        assertThat(notices(Reason.POD_MISSING)).isEmpty();
+    }
+
+    @EveryKind
+    void theReserveIsRefilledOnceItsPodsHaveNodesOrHaveWaitedLong(WorkloadKind kind) {
+        startWithJob(kind, 5, "reserve=2");
+        world.conditions.scheduling = Delay.of(2000);
+
+        world.rescale(job, 5);
+        time.runFor(SECOND);
+        assertThat(world.api.pods.where(pod -> pod.gated)).hasSize(1);
+        time.runFor(2 * SECOND);
+        assertThat(world.api.pods.where(pod -> pod.gated)).hasSize(2);
+
+        // No node has room for this one.
+        world.rescale(job, 6);
+        time.runFor(7 * SECOND);
+        assertThat(world.api.pods.where(pod -> pod.gated)).hasSize(2);
+    }
+
     @Test
     void aNewDeploymentAdmitsNoPodOfItsPredecessor() {
         start(WorkloadKind.DEPLOYMENT, 4);
