@@ -1,5 +1,6 @@
 package dev.flinkpool.kube;
 
+import dev.flinkpool.pod.ModelJson;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -65,6 +66,6 @@ public final class JsonPatch {
     }
 
     private static String annotation(String key) {
-        return "/metadata/annotations/" + key.replace("~", "~0").replace("/", "~1");
+        return "/metadata/annotations/" + ModelJson.segment(key);
     }
 }

@@ -35,7 +35,7 @@ public final class ModelJson {
     }
 
     /** Escapes one name for a JSON Pointer. */
-    static String segment(String name) {
+    public static String segment(String name) {
         return name.replace("~", "~0").replace("/", "~1");
     }
 
