@@ -68,7 +68,7 @@ public final class HandoverBenchmark {
     }
 
     private String summary() {
-        return Results.format(
+        return Figures.format(
                 "Flink %s; %s, on %d cores. Drains for each scenario and side: %d.%n"
                         + "Exactly-once state was checked after every drain.%n%n%s",
                 Submission.FLINK_2,

@@ -1,10 +1,11 @@
 package dev.flinkpool.e2e.benchmark;
 
-import java.time.Duration;
+import static dev.flinkpool.e2e.benchmark.Figures.format;
+import static dev.flinkpool.e2e.benchmark.Figures.seconds;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
@@ -61,16 +62,16 @@ final class Results {
             }
             String title = scenario.title;
             for (Measure measure : MEASURES) {
-                double[] stock = sorted(scenario, Side.STOCK, measure);
-                double[] pool = sorted(scenario, Side.POOL, measure);
+                Figures stock = new Figures(of(scenario, Side.STOCK), measure.value());
+                Figures pool = new Figures(of(scenario, Side.POOL), measure.value());
                 table.append(
                         format(
                                 "| %s | %s | %s | %s | %.3f |\n",
                                 title,
                                 measure.title(),
-                                cell(stock, measure),
-                                cell(pool, measure),
-                                median(pool) / median(stock)));
+                                stock.cell(measure.format()),
+                                pool.cell(measure.format()),
+                                pool.median() / stock.median()));
                 title = "";
             }
         }
@@ -79,26 +80,5 @@ final class Results {
 
     private List<Drain> of(Scenario scenario, Side side) {
         return drains.stream().filter(d -> d.scenario() == scenario && d.side() == side).toList();
-    }
-
-    private double[] sorted(Scenario scenario, Side side, Measure measure) {
-        return of(scenario, side).stream().mapToDouble(measure.value()).sorted().toArray();
-    }
-
-    private static String cell(double[] sorted, Measure measure) {
-        String layout = "# (# to #)".replace("#", measure.format());
-        return format(layout, median(sorted), sorted[0], sorted[sorted.length - 1]);
-    }
-
-    static double median(double[] sorted) {
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
-    }
-
-    static double seconds(Duration time) {
-        return time.toMillis() / 1000.0;
-    }
-
-    static String format(String layout, Object... values) {
-        return String.format(Locale.ROOT, layout, values);
     }
 }

@@ -1,6 +1,6 @@
 package dev.flinkpool.e2e.benchmark;
 
-import static dev.flinkpool.e2e.benchmark.Results.format;
+import static dev.flinkpool.e2e.benchmark.Figures.format;
 
 import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.sandbox.Journal;
@@ -75,7 +75,7 @@ final class ThroughputChart {
                 LEFT,
                 baseline - PLOT_HEIGHT - 8,
                 drain.side().title,
-                Results.seconds(drain.outage()),
+                Figures.seconds(drain.outage()),
                 drain.replayed());
         for (int rate = 0; rate <= TOP_RATE; rate += DemoJob.DEFAULT_RATE) {
             double y = baseline - heightOf(rate);

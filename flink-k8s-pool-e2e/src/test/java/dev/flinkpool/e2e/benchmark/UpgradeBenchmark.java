@@ -20,11 +20,8 @@ public final class UpgradeBenchmark {
     private UpgradeBenchmark() {}
 
     public static void main(String[] args) {
-        if (args.length > 1 || (args.length == 1 && !args[0].matches("[1-9][0-9]?"))) {
-            System.err.println("usage: UpgradeBenchmark [ROUNDS]   from 1 to 99; default 5");
-            System.exit(2);
-        }
-        Sandbox.runAndExit(NAME, () -> run(args.length == 0 ? 5 : Integer.parseInt(args[0])));
+        int rounds = Program.number(args, "upgrade [ROUNDS]", 5, 99);
+        Sandbox.runAndExit(NAME, () -> run(rounds));
     }
 
     private static void run(int rounds) {
@@ -43,7 +40,7 @@ public final class UpgradeBenchmark {
                 Patience.await("nothing to be left").until(() -> cluster.objects().isEmpty());
                 seconds.computeIfAbsent(side, key -> new ArrayList<>())
                         .add(new double[] {down, up, down + up});
-                System.out.println(Results.format("%s,%.2f,%.2f", side.id(), down, up));
+                System.out.println(Figures.format("%s,%.2f,%.2f", side.id(), down, up));
             }
         }
         System.out.printf(
@@ -65,13 +62,10 @@ public final class UpgradeBenchmark {
     private static double time(Runnable step) {
         Instant start = Instant.now();
         step.run();
-        return Results.seconds(Duration.between(start, Instant.now()));
+        return Figures.seconds(Duration.between(start, Instant.now()));
     }
 
     private static String cell(List<double[]> runs, int step) {
-        double[] sorted = runs.stream().mapToDouble(run -> run[step]).sorted().toArray();
-        return Results.format(
-                "%.1f (%.1f to %.1f)",
-                Results.median(sorted), sorted[0], sorted[sorted.length - 1]);
+        return new Figures(runs, run -> run[step]).cell("%.1f");
     }
 }

@@ -12,9 +12,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.flink.kubernetes.KubernetesResourceManagerDriver;
-import org.apache.flink.kubernetes.configuration.KubernetesResourceManagerDriverConfiguration;
-import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -30,30 +27,6 @@ class CachePlacementBenchmark {
     private static final int NEIGHBOURS = 20;
     private static final List<Integer> SIZES = List.of(12, 36, 72);
     private static final int ROUNDS = 3;
-
-    private static final String MAY_CREATE_PODS =
-            """
-            apiVersion: rbac.authorization.k8s.io/v1
-            kind: RoleBinding
-            metadata: {name: stock}
-            roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: admin-of-pods}
-            subjects: [{kind: ServiceAccount, name: flink}]
-            """;
-    private static final String POD_ROLE =
-            """
-            apiVersion: rbac.authorization.k8s.io/v1
-            kind: ClusterRole
-            metadata: {name: admin-of-pods}
-            rules: [{apiGroups: [""], resources: [pods], verbs: ["*"]}]
-            """;
-    private static final JobManager.DriverFactory STOCK_DRIVER =
-            config ->
-                    new KubernetesResourceManagerDriver(
-                            config,
-                            FlinkKubeClientFactory.getInstance()
-                                    .fromConfiguration(config, "resourcemanager"),
-                            new KubernetesResourceManagerDriverConfiguration(
-                                    FlinkCluster.ID, null));
 
     private enum Contender {
         STOCK,
@@ -88,7 +61,6 @@ class CachePlacementBenchmark {
 
     @Test
     void taskManagersUseTheRoomNearTheCache(ControlPlane plane) throws Exception {
-        plane.client().resource(POD_ROLE).create();
         Map<Integer, Map<Contender, Count>> totals = new TreeMap<>();
         for (int round = 0; round < ROUNDS; round++) {
             try (FlinkCluster neighbour = new FlinkCluster(plane, Kind.REPLICASET)) {
@@ -152,16 +124,13 @@ class CachePlacementBenchmark {
                 CacheSite own = new CacheSite(cluster).listDataset();
                 site.host(cluster);
                 cacheNodes.forEach(node -> own.cache(node, true));
-                if (contender == Contender.STOCK) {
-                    cluster.create(MAY_CREATE_PODS);
-                } else if (contender == Contender.POOL) {
+                if (contender == Contender.POOL) {
                     own.grant("nodes");
                 }
                 JobManager flink =
-                        cluster.newJobManager(
-                                contender == Contender.STOCK
-                                        ? STOCK_DRIVER
-                                        : JobManager.POOL_DRIVER);
+                        contender == Contender.STOCK
+                                ? StockDriver.newJobManager(cluster)
+                                : cluster.newJobManager(JobManager.POOL_DRIVER);
                 flink.start();
                 List<String> placed = new ArrayList<>();
                 for (int size : SIZES) {

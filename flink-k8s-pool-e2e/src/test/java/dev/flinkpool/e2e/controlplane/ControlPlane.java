@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeBuilder;
@@ -31,7 +32,9 @@ import org.apache.flink.util.IOUtils;
  */
 public final class ControlPlane implements AutoCloseable {
     private static final Path LOGS = Path.of("target", "control-plane");
+    private static final String ADMIN_KUBECONFIG = "admin.kubeconfig";
 
+    private final Path programs;
     private final Path folder = Files.createTempDirectory("control-plane");
     private final String adminToken = UUID.randomUUID().toString();
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
@@ -48,6 +51,7 @@ public final class ControlPlane implements AutoCloseable {
      * @param controllerFlags extra flags for the controller manager
      */
     public ControlPlane(Path programs, String... controllerFlags) throws Exception {
+        this.programs = programs;
         parts.push(() -> FileUtils.deleteDirectory(folder.toFile()));
         try {
             daemons = own(new Daemons(programs, LOGS));
@@ -69,6 +73,26 @@ public final class ControlPlane implements AutoCloseable {
     /** A client with every right, and no proxy in its way. */
     public KubernetesClient client() {
         return client;
+    }
+
+    /** The command line that runs kubectl with every right. */
+    public String[] kubectl(String... arguments) {
+        return Stream.concat(
+                        Stream.of(
+                                programs.resolve("kubectl").toString(),
+                                "--kubeconfig=" + folder.resolve(ADMIN_KUBECONFIG),
+                                "--cache-dir=" + folder.resolve("kubectl-cache")),
+                        Stream.of(arguments))
+                .toArray(String[]::new);
+    }
+
+    /** For the heading of a table of figures. */
+    public String describe() {
+        return "Kubernetes %s on %d cores"
+                .formatted(
+                        Serialization.unmarshal(client.raw("/version"), Map.class)
+                                .get("gitVersion"),
+                        Runtime.getRuntime().availableProcessors());
     }
 
     /** The proxy that the controller manager talks through. */
@@ -198,15 +222,18 @@ public final class ControlPlane implements AutoCloseable {
                         List.of(
                                 "--kubeconfig=" + controllers.kubeconfig(),
                                 "--leader-elect=false",
-                                "--secure-port=0",
-                                "--controllers=deployment,replicaset,statefulset,garbagecollector,"
-                                        + "resourcequota,serviceaccount,disruption"));
+                                "--secure-port=0"));
         flags.addAll(List.of(extraFlags));
+        if (flags.stream().noneMatch(flag -> flag.startsWith("--controllers="))) {
+            flags.add(
+                    "--controllers=deployment,replicaset,statefulset,garbagecollector,"
+                            + "resourcequota,serviceaccount,disruption");
+        }
         daemons.start("kube-controller-manager", flags);
         daemons.start(
                 "kube-scheduler",
                 List.of(
-                        "--kubeconfig=" + write("admin.kubeconfig", server.kubeconfig(adminToken)),
+                        "--kubeconfig=" + write(ADMIN_KUBECONFIG, server.kubeconfig(adminToken)),
                         "--leader-elect=false",
                         "--secure-port=0"));
     }

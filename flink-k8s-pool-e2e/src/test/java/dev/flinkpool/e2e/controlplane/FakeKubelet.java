@@ -57,6 +57,17 @@ public final class FakeKubelet implements AutoCloseable {
                                         pod -> started.remove(pod.getMetadata().getUid())));
     }
 
+    /** The namespace's pods that have a node, as the kubelets see them. */
+    public List<Pod> podsIn(String namespace) {
+        return boundPods.getIndexer().byIndex("namespace", namespace);
+    }
+
+    public List<Pod> podsOn(String node) {
+        return boundPods.getStore().list().stream()
+                .filter(pod -> node.equals(pod.getSpec().getNodeName()))
+                .toList();
+    }
+
     /** From now on nothing starts on the node, and its deleted pods stay Terminating. */
     public void powerOff(String node) {
         deadNodes.add(node);
@@ -75,7 +86,7 @@ public final class FakeKubelet implements AutoCloseable {
         hooked.add(namespace);
         return () -> {
             hooked.remove(namespace);
-            boundPods.getIndexer().byIndex("namespace", namespace).forEach(this::sync);
+            podsIn(namespace).forEach(this::sync);
         };
     }
 

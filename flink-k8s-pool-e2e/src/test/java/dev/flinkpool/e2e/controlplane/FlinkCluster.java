@@ -192,6 +192,21 @@ public final class FlinkCluster implements AutoCloseable {
         return client.pods().withLabel("component", "taskmanager").list().getItems();
     }
 
+    /** Much faster than the garbage collector. Stop the driver first. */
+    public void removeTaskManagers() {
+        workloads().forEach(workload -> client.resource(workload).delete());
+        // A controller that has yet to see the deletion may make a few more.
+        eventually()
+                .until(
+                        () -> {
+                            client.pods()
+                                    .withLabel("component", "taskmanager")
+                                    .withGracePeriod(0)
+                                    .delete();
+                            return pods().isEmpty();
+                        });
+    }
+
     /** The names of the pods that hold, or are asking for, room on a node. */
     public List<String> admittedPods() {
         return pods().stream()

@@ -50,14 +50,17 @@ public final class SharedControlPlane implements ParameterResolver, ExecutionCon
 
     /** A control plane like the shared one. The caller closes it. */
     public static ControlPlane start() {
+        ControlPlane plane = startWithoutNodes();
+        for (int i = 1; i <= 3; i++) {
+            plane.addNode("node-" + i, 1000, Map.of());
+        }
+        return plane;
+    }
+
+    public static ControlPlane startWithoutNodes() {
         try {
             // Tests share the controllers, and must not queue behind each other's pods.
-            ControlPlane plane =
-                    new ControlPlane(programs(), "--kube-api-qps=200", "--kube-api-burst=300");
-            for (int i = 1; i <= 3; i++) {
-                plane.addNode("node-" + i, 1000, Map.of());
-            }
-            return plane;
+            return new ControlPlane(programs(), "--kube-api-qps=200", "--kube-api-burst=300");
         } catch (Exception e) {
             throw new IllegalStateException("The control plane did not start", e);
         }

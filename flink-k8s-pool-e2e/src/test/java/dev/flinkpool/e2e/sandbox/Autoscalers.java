@@ -15,7 +15,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Volume
 public final class Autoscalers {
     public static final String SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
     static final String SAFE_VOLUMES = SAFE_TO_EVICT + "-local-volumes";
-    static final String CANDIDATE_TAINT = "DeletionCandidateOfClusterAutoscaler";
+    public static final String CANDIDATE_TAINT = "DeletionCandidateOfClusterAutoscaler";
 
     private static final List<String> KNOWN_CONTROLLERS = List.of("ReplicaSet", "StatefulSet");
 

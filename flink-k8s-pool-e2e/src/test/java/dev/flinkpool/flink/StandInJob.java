@@ -1,0 +1,49 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Usage;
+import java.lang.ref.WeakReference;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.configuration.Configuration;
+
+/**
+ * Plays one job that fills every worker, where no Flink runs. Its checkpoints take no time. It is
+ * in the driver's package to reach the engine, as the ResourceManager does.
+ */
+public final class StandInJob implements Supervisor {
+    private volatile JobState state;
+
+    /** Weak, so that the heap of a stopped driver can be measured. */
+    private volatile WeakReference<PoolDriver> driver;
+
+    public PoolDriver newDriver(Configuration config) {
+        PoolDriver created = PoolDriver.create(config, null);
+        created.superviseWith(this);
+        driver = new WeakReference<>(created);
+        return created;
+    }
+
+    /** Until the first call, no worker has registered. */
+    public void enter(JobState next) {
+        state = next;
+    }
+
+    /** The process in this pod tries to register. */
+    public void boot(String podUid) {
+        PoolDriver current = driver.get();
+        current.engineThread().execute(() -> current.engine().booted(podUid));
+    }
+
+    @Override
+    public Usage usage(PoolWorker worker) {
+        return state == null
+                ? Usage.slotless(Usage.Kind.STARTING)
+                : Usage.busy(Map.of("job", state));
+    }
+
+    @Override
+    public CompletableFuture<?> checkpoint(String jobId) {
+        return CompletableFuture.supplyAsync(() -> true, driver.get().engineThread());
+    }
+}
