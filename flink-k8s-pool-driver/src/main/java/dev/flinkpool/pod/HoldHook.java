@@ -10,6 +10,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.decorators.ExternalServiceDecorator;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Container;
@@ -35,9 +36,9 @@ final class HoldHook implements PodDecorator {
     private static final String OPEN_SILENT_PIPE = "exec 8<> <(:)";
 
     /**
-     * Arguments: seconds to hold, the /dev path to probe, the JobManager's RPC port in hex or
-     * nothing, then the command to go on with. A miss may be a hiccup of the network, but not if
-     * the TaskManager's own connection has closed too; 01 is the kernel's code for an open one.
+     * Arguments: seconds to hold, the /dev path to probe, the pattern of an RPC connection, then
+     * the command to go on with. A miss may be a hiccup of the network, but not if the TaskManager
+     * has lost its own connection too.
      */
     private static final String HOLD =
             String.join(
@@ -45,16 +46,16 @@ final class HoldHook implements PodDecorator {
                     "SECONDS=0 misses=0",
                     OPEN_SILENT_PIPE,
                     "while ((SECONDS <= $1)); do",
+                    "  sockets= patience=1 tries=3",
+                    "  for table in /proc/net/tcp /proc/net/tcp6; do",
+                    "    [[ -r $table ]] && sockets+=$(<$table)",
+                    "  done",
+                    "  [[ $sockets && ! $sockets =~ $3 ]] && patience=0.25 tries=1",
                     "  exec 9< <({ : 3<>\"$2\" && echo; } 2>/dev/null)",
                     "  probe=$!",
-                    "  if read -r -t 1 -u 9; then misses=0; else",
+                    "  if read -r -t $patience -u 9; then misses=0; else",
                     "    (($? > 128)) && kill -9 $probe 2>/dev/null",
-                    "    ((++misses < 3)) || break",
-                    "    sockets=",
-                    "    for table in /proc/net/tcp /proc/net/tcp6; do",
-                    "      [[ -r $table ]] && sockets+=$(<$table)",
-                    "    done",
-                    "    [[ $3 && $sockets && $sockets != *\":$3 01 \"* ]] && break",
+                    "    ((++misses < tries)) || break",
                     "  fi",
                     "  read -r -t 0.5 -u 8",
                     "done",
@@ -72,19 +73,31 @@ final class HoldHook implements PodDecorator {
 
     private final long holdSeconds;
     private final String probePath;
-    private final String rpcPort;
+    private final String rpcConnection;
 
-    HoldHook(Duration timeout, String probePath, String rpcPort) {
+    HoldHook(Duration timeout, String probePath, String rpcConnection) {
         this.holdSeconds = timeout.plusMillis(999).toSeconds();
         this.probePath = probePath;
-        this.rpcPort = rpcPort;
+        this.rpcConnection = rpcConnection;
     }
 
-    /** As /proc/net/tcp shows it. Empty on the host's network, where each JobManager picks one. */
-    static String rpcPort(Configuration flinkConfig) {
-        return KubernetesUtils.isHostNetwork(flinkConfig)
-                ? ""
-                : String.format("%04X", flinkConfig.get(JobManagerOptions.PORT));
+    /**
+     * Matches an established (01) connection in /proc/net/tcp, whichever side has opened it. On the
+     * host's network the ports are not known, so it matches anything.
+     */
+    static String rpcConnection(Configuration flinkConfig) {
+        if (KubernetesUtils.isHostNetwork(flinkConfig)) {
+            return ".";
+        }
+        int ownPort =
+                flinkConfig
+                        .getOptional(TaskManagerOptions.RPC_BIND_PORT)
+                        .orElseGet(
+                                () ->
+                                        KubernetesUtils.parsePort(
+                                                flinkConfig, TaskManagerOptions.RPC_PORT));
+        return String.format(
+                ":(%04X|%04X [0-9A-F:]+) 01 ", flinkConfig.get(JobManagerOptions.PORT), ownPort);
     }
 
     /** What bash opens to learn whether the JobManager's REST service is there. */
@@ -111,7 +124,8 @@ final class HoldHook implements PodDecorator {
         PodSpec pod = template.getSpec();
         Container main = PodDecorator.mainContainer(pod).orElseThrow();
         Lifecycle lifecycle = Objects.requireNonNullElseGet(main.getLifecycle(), Lifecycle::new);
-        List<String> command = bash(HOLD, "hold", String.valueOf(holdSeconds), probePath, rpcPort);
+        List<String> command =
+                bash(HOLD, "hold", String.valueOf(holdSeconds), probePath, rpcConnection);
         if (lifecycle.getPreStop() != null) {
             command.addAll(asCommand(lifecycle.getPreStop(), main));
         }

@@ -65,7 +65,7 @@ public final class WorkloadFactory {
                 new HoldHook(
                         settings.handoverTimeout(),
                         HoldHook.restProbe(flinkConfig),
-                        HoldHook.rpcPort(flinkConfig));
+                        HoldHook.rpcConnection(flinkConfig));
         this.ownerUid = ownerUid;
     }
 

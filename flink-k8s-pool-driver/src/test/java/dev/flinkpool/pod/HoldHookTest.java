@@ -59,22 +59,32 @@ class HoldHookTest {
         assertThat(output(hook)).isEmpty();
     }
 
+    /** The listening socket plays the RPC port that the key names. */
     @ParameterizedTest
-    @CsvSource({"false, true, 1", "false, false, 3", "true, true, 3"})
+    @CsvSource({
+        "jobmanager.rpc.port, false, true, 1",
+        "jobmanager.rpc.port, false, false, 3",
+        "taskmanager.rpc.port, false, true, 1",
+        "taskmanager.rpc.port, false, false, 3",
+        "jobmanager.rpc.port, true, true, 3"
+    })
     void oneMissIsEnoughOnceTheTaskManagersOwnConnectionHasClosed(
-            boolean hostNetwork, boolean closed, int misses) throws Exception {
+            String portKey, boolean hostNetwork, boolean closed, int misses) throws Exception {
         Workloads workloads =
                 new Workloads()
-                        .set("jobmanager.rpc.port", String.valueOf(jobManager.getLocalPort()))
+                        .set(portKey, String.valueOf(jobManager.getLocalPort()))
                         .set("kubernetes.hostnetwork.enabled", String.valueOf(hostNetwork));
-        try (Socket taskManager =
-                new Socket(jobManager.getInetAddress(), jobManager.getLocalPort())) {
+        try (Socket caller = new Socket(jobManager.getInetAddress(), jobManager.getLocalPort())) {
             if (closed) {
                 jobManager.accept().close();
             }
             String printMisses = "{exec: {command: [bash, -c, 'printf $misses']}}";
             Process hook =
-                    run(LONG, printMisses, "/no/such/service", HoldHook.rpcPort(workloads.config));
+                    run(
+                            LONG,
+                            printMisses,
+                            "/no/such/service",
+                            HoldHook.rpcConnection(workloads.config));
 
             assertThat(output(hook)).isEqualTo(String.valueOf(misses));
         }
@@ -181,10 +191,10 @@ class HoldHookTest {
     }
 
     private Process run(Duration timeout, String ownHook) throws IOException {
-        return run(timeout, ownHook, "/dev/tcp/127.0.0.1/" + jobManager.getLocalPort(), "");
+        return run(timeout, ownHook, "/dev/tcp/127.0.0.1/" + jobManager.getLocalPort(), ".");
     }
 
-    private Process run(Duration timeout, String ownHook, String probe, String rpcPort)
+    private Process run(Duration timeout, String ownHook, String probe, String connection)
             throws IOException {
         Pod pod =
                 Workloads.pod(
@@ -192,7 +202,7 @@ class HoldHookTest {
                                 + ownHook
                                 + "}}]}}");
         PodTemplateSpec template = new PodTemplateSpecBuilder().withSpec(pod.getSpec()).build();
-        new HoldHook(timeout, probe, rpcPort).decorate(template);
+        new HoldHook(timeout, probe, connection).decorate(template);
         ProcessBuilder builder =
                 new ProcessBuilder(
                         Workloads.main(template.getSpec())
