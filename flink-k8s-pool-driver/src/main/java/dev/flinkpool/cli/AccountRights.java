@@ -2,7 +2,10 @@ package dev.flinkpool.cli;
 
 import dev.flinkpool.kube.Rule;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.authorization.v1.LocalSubjectAccessReview;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.authorization.v1.ResourceAttributes;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.authorization.v1.SubjectAccessReview;
@@ -23,21 +26,14 @@ final class AccountRights {
 
     /** {@code level} is how bad it is if a rule is missing. */
     List<Finding> check(List<Rule> rules, Finding.Level level) {
-        List<Finding> findings = new ArrayList<>();
+        Map<String, List<Rule>> missing = new LinkedHashMap<>();
         for (Rule rule : rules) {
             if (!rule.verbs().stream().allMatch(verb -> allows(rule, verb))) {
-                findings.add(
-                        new Finding(
-                                level,
-                                TOPIC,
-                                String.format(
-                                        "To %s, add this rule to a %s of service account '%s': %s",
-                                        rule.purpose(),
-                                        rule.clusterWide() ? "ClusterRole" : "Role",
-                                        account,
-                                        rule.yaml())));
+                missing.computeIfAbsent(rule.purpose(), first -> new ArrayList<>()).add(rule);
             }
         }
+        List<Finding> findings = new ArrayList<>();
+        missing.values().forEach(same -> findings.add(new Finding(level, TOPIC, advice(same))));
         String which = level == Finding.Level.FAIL ? "required" : "optional";
         return findings.isEmpty()
                 ? List.of(
@@ -45,6 +41,18 @@ final class AccountRights {
                                 TOPIC,
                                 "Service account '" + account + "' has every " + which + " right."))
                 : findings;
+    }
+
+    private String advice(List<Rule> ofOnePurpose) {
+        Rule first = ofOnePurpose.get(0);
+        return String.format(
+                "To %s, add %s to a %s of service account '%s'%s: %s",
+                first.purpose(),
+                ofOnePurpose.size() == 1 ? "this rule" : "these rules",
+                first.clusterWide() ? "ClusterRole" : "Role",
+                account,
+                first.namespace().isEmpty() ? "" : ", in namespace '" + first.namespace() + "'",
+                ofOnePurpose.stream().map(Rule::yaml).collect(Collectors.joining(", ")));
     }
 
     private boolean allows(Rule rule, String verb) {
@@ -55,7 +63,8 @@ final class AccountRights {
         attributes.setResource(resource[0]);
         attributes.setSubresource(resource.length > 1 ? resource[1] : "");
         attributes.setVerb(verb);
-        attributes.setNamespace(rule.clusterWide() ? "" : namespace);
+        attributes.setNamespace(rule.scope(namespace));
+        rule.names().forEach(attributes::setName);
         SubjectAccessReviewSpec spec = new SubjectAccessReviewSpec();
         spec.setResourceAttributes(attributes);
         spec.setUser("system:serviceaccount:" + namespace + ":" + account);
@@ -80,7 +89,7 @@ final class AccountRights {
         return client.authorization()
                 .v1()
                 .localSubjectAccessReview()
-                .inNamespace(namespace)
+                .inNamespace(rule.scope(namespace))
                 .create(review)
                 .getStatus()
                 .getAllowed();

@@ -2,11 +2,11 @@ package dev.flinkpool.cli;
 
 import static java.util.stream.Collectors.toList;
 
-import dev.flinkpool.config.CacheSettings;
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.flink.SpecKeys;
+import dev.flinkpool.pod.ModelJson;
 import dev.flinkpool.pod.WorkloadFactory;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,11 +64,6 @@ final class Blueprint {
         if (input.isForOperator() && kind != WorkloadKind.DEPLOYMENT) {
             warnings.add(
                     "The operator's default Role allows only kubernetes.pool.workload=deployment. Apply the Role that --rbac prints.");
-        }
-        CacheSettings cache = settings.get().cache();
-        if (!cache.datasets().isEmpty() || cache.profileName().isPresent()) {
-            warnings.add(
-                    "Rights to read Fluid's objects are neither shown nor tested. See pool/rbac/cache.yaml and cache-profile.yaml.");
         }
         fillInWhatTheClientWould();
         // The cluster id also names a Service, which must start with a letter.
@@ -151,6 +146,18 @@ final class Blueprint {
         return pools.stream()
                 .map(pool -> factory.build(pool, spec, SpecKeys.of(size)))
                 .collect(toList());
+    }
+
+    /** A claim may be a Fluid dataset's. Only the cluster can tell. */
+    boolean mayUseDatasets() {
+        PoolSettings parsed = settings.orElseThrow();
+        return !parsed.cache().datasets().isEmpty()
+                || workloads(parsed.pools()).stream()
+                        .flatMap(
+                                workload ->
+                                        ModelJson.orEmpty(podOf(workload).getSpec().getVolumes())
+                                                .stream())
+                        .anyMatch(volume -> volume.getPersistentVolumeClaim() != null);
     }
 
     static PodTemplateSpec podOf(HasMetadata workload) {

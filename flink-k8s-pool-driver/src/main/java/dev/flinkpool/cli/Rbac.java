@@ -71,6 +71,7 @@ final class Rbac {
                             List.of("get", "list", "watch", "create", "update", "patch", "delete"),
                             "run Flink's Kubernetes high availability"));
         }
+        settings.cache().profileName().map(FluidRights::toReadProfile).ifPresent(rules::add);
         return rules;
     }
 
@@ -85,7 +86,11 @@ final class Rbac {
                             List.of("list"),
                             "say why a StatefulSet's pod was refused"));
         }
-        if (settings.handoverEnabled()) {
+        boolean fluid = blueprint.mayUseDatasets();
+        if (fluid) {
+            rules.addAll(FluidRights.toFindDatasets());
+        }
+        if (settings.handoverEnabled() || fluid || !settings.cache().nodeSelector().isEmpty()) {
             rules.add(Rights.NODES);
         }
         return rules;
@@ -105,55 +110,68 @@ final class Rbac {
                         .build();
         List<HasMetadata> objects = new ArrayList<>();
         objects.add(new ServiceAccountBuilder().withMetadata(metadata(account, namespace)).build());
-        objects.add(
-                new RoleBuilder()
-                        .withMetadata(metadata(name, namespace))
-                        .withRules(policy(false))
-                        .build());
-        objects.add(
+        Map<String, List<Rule>> byScope = new LinkedHashMap<>();
+        Stream.concat(required().stream(), optional().stream())
+                .forEach(
+                        rule ->
+                                byScope.computeIfAbsent(
+                                                rule.scope(namespace), first -> new ArrayList<>())
+                                        .add(rule));
+        byScope.forEach(
+                (scope, rules) -> {
+                    // Elsewhere, a cluster of this id in another namespace may have a Role too.
+                    String unique = scope.equals(namespace) ? name : name + "." + namespace;
+                    objects.addAll(
+                            scope.isEmpty()
+                                    ? clusterRole(unique, policy(rules), subject)
+                                    : role(unique, scope, policy(rules), subject));
+                });
+        return objects;
+    }
+
+    private static List<HasMetadata> role(
+            String name, String namespace, List<PolicyRule> rules, Subject subject) {
+        return List.of(
+                new RoleBuilder().withMetadata(metadata(name, namespace)).withRules(rules).build(),
                 new RoleBindingBuilder()
                         .withMetadata(metadata(name, namespace))
                         .withRoleRef(reference("Role", name))
                         .withSubjects(subject)
                         .build());
-        if (!policy(true).isEmpty()) {
-            String wide = name + "." + namespace;
-            objects.add(
-                    new ClusterRoleBuilder()
-                            .withMetadata(metadata(wide, null))
-                            .withRules(policy(true))
-                            .build());
-            objects.add(
-                    new ClusterRoleBindingBuilder()
-                            .withMetadata(metadata(wide, null))
-                            .withRoleRef(reference("ClusterRole", wide))
-                            .withSubjects(subject)
-                            .build());
-        }
-        return objects;
     }
 
-    /** One rule for each resource. */
-    private List<PolicyRule> policy(boolean clusterWide) {
-        Map<List<String>, Set<String>> verbs = new LinkedHashMap<>();
-        Stream.concat(required().stream(), optional().stream())
-                .filter(rule -> rule.clusterWide() == clusterWide)
-                .forEach(
-                        rule ->
-                                verbs.computeIfAbsent(
-                                                List.of(rule.apiGroup(), rule.resource()),
-                                                key -> new LinkedHashSet<>())
-                                        .addAll(rule.verbs()));
-        List<PolicyRule> policy = new ArrayList<>();
-        verbs.forEach(
-                (target, allowed) ->
-                        policy.add(
-                                new PolicyRuleBuilder()
-                                        .withApiGroups(target.get(0))
-                                        .withResources(target.get(1))
-                                        .withVerbs(List.copyOf(allowed))
-                                        .build()));
-        return policy;
+    private static List<HasMetadata> clusterRole(
+            String name, List<PolicyRule> rules, Subject subject) {
+        return List.of(
+                new ClusterRoleBuilder()
+                        .withMetadata(metadata(name, null))
+                        .withRules(rules)
+                        .build(),
+                new ClusterRoleBindingBuilder()
+                        .withMetadata(metadata(name, null))
+                        .withRoleRef(reference("ClusterRole", name))
+                        .withSubjects(subject)
+                        .build());
+    }
+
+    /** One rule for each resource, or named object. */
+    private static List<PolicyRule> policy(List<Rule> rules) {
+        Map<List<Object>, PolicyRule> byTarget = new LinkedHashMap<>();
+        for (Rule rule : rules) {
+            PolicyRule merged =
+                    byTarget.computeIfAbsent(
+                            List.of(rule.apiGroup(), rule.resource(), rule.names()),
+                            first ->
+                                    new PolicyRuleBuilder()
+                                            .withApiGroups(rule.apiGroup())
+                                            .withResources(rule.resource())
+                                            .withResourceNames(rule.names())
+                                            .build());
+            Set<String> verbs = new LinkedHashSet<>(merged.getVerbs());
+            verbs.addAll(rule.verbs());
+            merged.setVerbs(List.copyOf(verbs));
+        }
+        return List.copyOf(byTarget.values());
     }
 
     private static RoleRef reference(String kind, String name) {

@@ -118,7 +118,8 @@ public final class Rights {
         attributes.setGroup(rule.apiGroup());
         attributes.setResource(rule.resource());
         attributes.setVerb(verb);
-        attributes.setNamespace(rule.clusterWide() ? "" : api.client().getNamespace());
+        attributes.setNamespace(rule.scope(api.client().getNamespace()));
+        rule.names().forEach(attributes::setName);
         SelfSubjectAccessReviewSpec spec = new SelfSubjectAccessReviewSpec();
         spec.setResourceAttributes(attributes);
         SelfSubjectAccessReview review = new SelfSubjectAccessReview();

@@ -294,6 +294,21 @@ class PreviewTest {
                 .contains("name=runner", "namespace=shop");
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "kubernetes.pool.cache.datasets=images | true",
+                "kubernetes.pool.node-pool.spot.patches=[{op: add, path: /spec/template/spec/volumes/-, value: {name: in, persistentVolumeClaim: {claimName: images}}}] | true",
+                "kubernetes.pool.volume.size=1Gi | false"
+            })
+    void fluidsRightsAreShownWhereADatasetMayBeInUse(String setting, boolean shown) {
+        Run run = Run.withInput(FLAT, "preview", "-f", "-", "--rbac", "-D" + setting);
+
+        assertThat(run.exitCode()).isZero();
+        assertThat(run.out().contains("data.fluid.io")).isEqualTo(shown);
+    }
+
     private Run preview(String name, byte[] content) throws IOException {
         return Run.of(
                 "preview",

@@ -75,12 +75,16 @@ public final class ControlPlane implements AutoCloseable {
         return client;
     }
 
+    Path adminKubeconfig() {
+        return folder.resolve(ADMIN_KUBECONFIG);
+    }
+
     /** The command line that runs kubectl with every right. */
     public String[] kubectl(String... arguments) {
         return Stream.concat(
                         Stream.of(
                                 programs.resolve("kubectl").toString(),
-                                "--kubeconfig=" + folder.resolve(ADMIN_KUBECONFIG),
+                                "--kubeconfig=" + adminKubeconfig(),
                                 "--cache-dir=" + folder.resolve("kubectl-cache")),
                         Stream.of(arguments))
                 .toArray(String[]::new);

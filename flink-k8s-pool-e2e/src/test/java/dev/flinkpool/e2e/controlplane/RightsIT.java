@@ -3,11 +3,14 @@ package dev.flinkpool.e2e.controlplane;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.flinkpool.cli.Main;
+import dev.flinkpool.e2e.Command;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.Role;
+import org.junit.jupiter.api.Test;
 
 /** Every other test runs under the overlay's Roles. These take rights away. */
 @ControlPlaneTest
@@ -44,6 +47,46 @@ class RightsIT {
         cluster.awaitAdmitted(cluster.startJobManager().acquire(2));
 
         assertThat(cluster.log().lines("[MissingRight]", "events")).isNotEmpty();
+    }
+
+    @Test
+    void checkAsksForFluidsRightsAndPreviewGrantsThem(ControlPlane plane) throws Exception {
+        try (FlinkCluster cluster = new FlinkCluster(plane, Kind.REPLICASET)) {
+            assertThat(flinkPool(plane, cluster, "check"))
+                    .containsPattern("fail +rights .*'kube-public'.*resourceNames: \\[plugins]")
+                    .containsPattern("warn +rights .*datasets.*alluxioruntimes");
+
+            String rbac = flinkPool(plane, cluster, "preview", "--rbac");
+            Command.start(List.of(plane.kubectl("apply", "-f", "-")), rbac).join().orThrow();
+
+            assertThat(flinkPool(plane, cluster, "check"))
+                    .contains("has every required right", "has every optional right");
+        }
+    }
+
+    private static String flinkPool(ControlPlane plane, FlinkCluster cluster, String... words) {
+        List<String> command =
+                new ArrayList<>(
+                        List.of(
+                                "java",
+                                "-XX:TieredStopAtLevel=1", // Or it would empty the log file that
+                                // the other tests read.
+                                "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
+                                "-cp",
+                                System.getProperty("java.class.path"),
+                                Main.class.getName()));
+        command.addAll(List.of(words));
+        command.addAll(
+                List.of(
+                        "-Dkubernetes.config.file=" + plane.adminKubeconfig(),
+                        "-Dkubernetes.namespace=" + cluster.namespace(),
+                        "-Dkubernetes.service-account=flink",
+                        "-Dkubernetes.pool.workload=replicaset",
+                        "-Dkubernetes.pool.cache.datasets=images",
+                        "-Dkubernetes.pool.cache.profile=kube-public/plugins"));
+        Command.Result result = Command.start(command, "").join();
+        assertThat(result.out()).as(result.err()).isNotEmpty();
+        return result.out();
     }
 
     /** Starts a driver that must fail before it has written anything, and returns its message. */
