@@ -40,12 +40,7 @@ abstract class ApplicationContract extends OneJobScenario {
                         .workload(workload)
                         .jar(jar)
                         .set("kubernetes.pool.affinity.mode", "spread")
-                        .set("jobmanager.scheduler", "adaptive")
-                        .set("jobmanager.adaptive-scheduler.scaling-interval.min", "0s")
-                        // Or else Flink 2 would wait for a periodic checkpoint to rescale.
-                        .set("jobmanager.adaptive-scheduler.rescale-trigger.max-delay", "0s")
-                        .set("slot.idle.timeout", "1s")
-                        .set("resourcemanager.taskmanager-timeout", "3s")
+                        .scalingAtOnce()
                         .taskManagerPod(
                                 pod ->
                                         pod.editSpec()

@@ -151,6 +151,16 @@ public final class Submission {
         return this;
     }
 
+    /** With the adaptive scheduler, and a short life for idle TaskManagers. */
+    public Submission scalingAtOnce() {
+        return set("jobmanager.scheduler", "adaptive")
+                .set("jobmanager.adaptive-scheduler.scaling-interval.min", "0s")
+                // Or else Flink 2 would wait for a periodic checkpoint to rescale.
+                .set("jobmanager.adaptive-scheduler.rescale-trigger.max-delay", "0s")
+                .set("slot.idle.timeout", "1s")
+                .set("resourcemanager.taskmanager-timeout", "3s");
+    }
+
     public Submission taskManagerPod(UnaryOperator<PodBuilder> edit) {
         UnaryOperator<PodBuilder> earlier = taskManagerPod;
         taskManagerPod = pod -> edit.apply(earlier.apply(pod));
