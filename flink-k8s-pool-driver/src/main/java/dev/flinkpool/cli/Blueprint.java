@@ -152,11 +152,14 @@ final class Blueprint {
     boolean mayUseDatasets() {
         PoolSettings parsed = settings.orElseThrow();
         return !parsed.cache().datasets().isEmpty()
-                || workloads(parsed.pools()).stream()
-                        .flatMap(
-                                workload ->
-                                        ModelJson.orEmpty(podOf(workload).getSpec().getVolumes())
-                                                .stream())
+                || Stream.concat(
+                                Stream.of(
+                                        input.taskManagerTemplate()
+                                                .getPodWithoutMainContainer()
+                                                .getSpec()),
+                                workloads(parsed.pools()).stream()
+                                        .map(workload -> podOf(workload).getSpec()))
+                        .flatMap(pod -> ModelJson.orEmpty(pod.getVolumes()).stream())
                         .anyMatch(volume -> volume.getPersistentVolumeClaim() != null);
     }
 
