@@ -7,6 +7,7 @@ import dev.flinkpool.kube.Rule;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Status;
 import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -71,6 +72,12 @@ public final class KubernetesEvents implements Observer {
             CompletableFuture<?> unused =
                     api.call(Executors.callable(() -> createOrRenew(event), true));
         }
+    }
+
+    /** Only a leader reports its status, so one that was outranked has taken over again. */
+    @Override
+    public void status(Status status) {
+        outranked = false;
     }
 
     private void createOrRenew(Event event) {
