@@ -35,6 +35,7 @@ public final class RemovalBenchmark {
                                 .submit(side.applyTo(Submission.application(name).scalingAtOnce()));
                 Job job = cluster.awaitJob();
                 cluster.awaitTaskManagers(2);
+                job.checkpoint();
 
                 job.rescale(1);
                 awaitPodsOnNodes(name, pods -> pods.stream().anyMatch(Pod::isMarkedForDeletion));
