@@ -195,13 +195,16 @@ class ScalingScenarioTest extends Scenario {
 
     @EveryKind
     void anOutageIsNotMistakenForAQuota(WorkloadKind kind) {
-        startWithJob(kind, 6);
-        world.conditions.outage = true;
-        world.rescale(job, 6);
-        time.runFor(MINUTE);
+        startWithJob(kind, 14);
 
-        world.conditions.heal();
-        awaitRest();
+        // What gets through first afterwards depends on where the outage ends among the retries.
+        for (int extra = 1; extra <= 10; extra++) {
+            world.conditions.outage = true;
+            world.rescale(job, 4 + extra);
+            time.runFor((20 + extra) * SECOND);
+            world.conditions.heal();
+            awaitRest();
+        }
 
         assertThat(notices(Reason.API_ERROR)).isNotEmpty();
         assertThat(notices(Reason.POD_MISSING)).isEmpty();
