@@ -14,7 +14,10 @@ record Arguments(List<Scenario> scenarios, int drains) {
     private static final String ALL =
             Stream.of(Scenario.values()).map(Scenario::id).collect(Collectors.joining(","));
 
-    static final String USAGE = "usage: ./benchmark [--scenarios " + ALL + "] [--drains 5]";
+    static final String USAGE =
+            "usage: ./benchmark [--scenarios "
+                    + ALL
+                    + "] [--drains 5]\n   or: ./benchmark recovery|upgrade|removal|scale|fleet|releases";
 
     static Arguments parse(String... arguments) throws ParseException {
         Options options =
