@@ -1,5 +1,8 @@
 package dev.flinkpool.cli;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.kube.Rights;
@@ -110,13 +113,13 @@ final class Rbac {
                         .build();
         List<HasMetadata> objects = new ArrayList<>();
         objects.add(new ServiceAccountBuilder().withMetadata(metadata(account, namespace)).build());
-        Map<String, List<Rule>> byScope = new LinkedHashMap<>();
-        Stream.concat(required().stream(), optional().stream())
-                .forEach(
-                        rule ->
-                                byScope.computeIfAbsent(
-                                                rule.scope(namespace), first -> new ArrayList<>())
-                                        .add(rule));
+        Map<String, List<Rule>> byScope =
+                Stream.concat(required().stream(), optional().stream())
+                        .collect(
+                                groupingBy(
+                                        rule -> rule.scope(namespace),
+                                        LinkedHashMap::new,
+                                        toList()));
         byScope.forEach(
                 (scope, rules) -> {
                     // Elsewhere, a cluster of this id in another namespace may have a Role too.

@@ -60,7 +60,7 @@ public final class LocalRecoveryBenchmark {
                     side,
                     reads.stored(),
                     reads.fetched(),
-                    episode.outage().toMillis() / 1e3);
+                    Figures.seconds(episode.outage()));
         }
         Sandbox.shared().discardClusters();
     }

@@ -1,6 +1,5 @@
 package dev.flinkpool.e2e.benchmark;
 
-import static dev.flinkpool.e2e.Patience.await;
 import static dev.flinkpool.e2e.Patience.letPass;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -112,6 +111,7 @@ final class ModelAutoscaler {
 
     private void scan() {
         Map<String, List<UnneededNodes.Load>> loads = new LinkedHashMap<>();
+        // Earlier candidates are tried first, so that they stay candidates.
         unneededSince.keySet().forEach(earlier -> loads.put(earlier, List.of()));
         nodes.forEach(node -> loads.put(node, podsOn(node).stream().map(this::load).toList()));
         List<String> unneeded = UnneededNodes.among(loads, CPUS_PER_NODE);
@@ -138,7 +138,6 @@ final class ModelAutoscaler {
         podsOn(node).forEach(pod -> client.pods().resource(pod).evict());
         growUntil(() -> podsOn(node).isEmpty() && settled.getAsBoolean());
         client.nodes().withName(node).delete();
-        await("the node to go").until(() -> client.nodes().withName(node).get() == null);
         nodes.remove(node);
         unneededSince.remove(node);
     }
@@ -151,8 +150,7 @@ final class ModelAutoscaler {
                 .list()
                 .getItems()
                 .stream()
-                .flatMap(pod -> pod.getStatus().getConditions().stream())
-                .anyMatch(condition -> "Unschedulable".equals(condition.getReason()));
+                .anyMatch(FlinkCluster::isUnschedulable);
     }
 
     private List<Pod> podsOn(String node) {

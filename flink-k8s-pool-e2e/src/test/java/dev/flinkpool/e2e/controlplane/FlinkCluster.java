@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Predicate;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NamespaceBuilder;
@@ -231,13 +230,9 @@ public final class FlinkCluster implements AutoCloseable {
 
     /** Waits until this many admitted pods have been refused by the scheduler, and returns them. */
     public List<Pod> awaitPendingPods(int count) {
-        Predicate<Pod> refused =
-                pod ->
-                        pod.getStatus().getConditions().stream()
-                                .anyMatch(state -> "Unschedulable".equals(state.getReason()));
         return eventually()
                 .until(
-                        () -> pods().stream().filter(refused).toList(),
+                        () -> pods().stream().filter(FlinkCluster::isUnschedulable).toList(),
                         pending -> pending.size() == count);
     }
 
@@ -285,6 +280,11 @@ public final class FlinkCluster implements AutoCloseable {
         }
         log.lines().forEach(lines::add);
         return lines.toString();
+    }
+
+    public static boolean isUnschedulable(Pod pod) {
+        return pod.getStatus().getConditions().stream()
+                .anyMatch(state -> "Unschedulable".equals(state.getReason()));
     }
 
     static boolean isAdmitted(Pod pod) {

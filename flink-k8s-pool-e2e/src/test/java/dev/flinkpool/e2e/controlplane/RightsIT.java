@@ -15,6 +15,10 @@ import org.junit.jupiter.api.Test;
 /** Every other test runs under the overlay's Roles. These take rights away. */
 @ControlPlaneTest
 class RightsIT {
+    /** Another JVM would empty the log file that the other tests read. */
+    private static final String NO_LOG_FILE =
+            "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory";
+
     @EachKind
     void missingRightsStopStartUpAndAreAllNamed(FlinkCluster cluster) throws Exception {
         String workloads = cluster.kind() + "s";
@@ -69,9 +73,8 @@ class RightsIT {
                 new ArrayList<>(
                         List.of(
                                 "java",
-                                "-XX:TieredStopAtLevel=1", // Or it would empty the log file that
-                                // the other tests read.
-                                "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
+                                "-XX:TieredStopAtLevel=1",
+                                NO_LOG_FILE,
                                 "-cp",
                                 System.getProperty("java.class.path"),
                                 Main.class.getName()));
