@@ -12,6 +12,11 @@
   <artifactId>flink-k8s-pool-e2e</artifactId>
   <description>The sandbox cluster, the demo job, cluster tests and benchmarks.</description>
 
+  <properties>
+    <!-- A JUnit tag expression. The profile "matrix" turns it round. -->
+    <it.tags>!matrix</it.tags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -90,7 +95,7 @@
               <goal>verify</goal>
             </goals>
             <configuration>
-              <excludedGroups>control-plane</excludedGroups>
+              <groups>!control-plane &amp; ${it.tags}</groups>
             </configuration>
           </execution>
           <execution>
@@ -100,7 +105,7 @@
               <goal>integration-test</goal>
             </goals>
             <configuration>
-              <groups>control-plane</groups>
+              <groups>control-plane &amp; ${it.tags}</groups>
               <properties>
                 <configurationParameters>
                   junit.jupiter.execution.parallel.enabled = true
@@ -115,4 +120,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- The cluster tests that take too long for every build, and only those. -->
+      <id>matrix</id>
+      <properties>
+        <it.tags>matrix</it.tags>
+      </properties>
+    </profile>
+  </profiles>
 </project>
