@@ -91,6 +91,13 @@ final class Options {
                     ValueType.duration("1 s", "1 d"),
                     "5 min",
                     "The longest that an evicted TaskManager is held. It is added to the pod's grace period.");
+    static final Option<Boolean> HANDOVER_PLANNED_RESTART =
+            declare(
+                    CLUSTER,
+                    "handover.planned-restart",
+                    ValueType.oneOf(List.of(true, false)),
+                    "true",
+                    "A move uses no restart attempt and waits no back-off. If `false`, Flink treats it as a failure.");
     static final Option<List<String>> HANDOVER_TAINTS =
             declare(
                     CLUSTER,

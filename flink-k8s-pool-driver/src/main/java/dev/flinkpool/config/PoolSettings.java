@@ -99,6 +99,10 @@ public final class PoolSettings {
         return get(Options.HANDOVER_TIMEOUT);
     }
 
+    public boolean plannedRestart() {
+        return get(Options.HANDOVER_PLANNED_RESTART);
+    }
+
     /** Keys of the node taints that announce a drain. */
     public List<String> handoverTaints() {
         return get(Options.HANDOVER_TAINTS);
