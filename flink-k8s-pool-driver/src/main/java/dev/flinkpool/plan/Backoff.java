@@ -19,12 +19,16 @@ public final class Backoff {
     }
 
     /**
+     * How long to wait before the next attempt.
+     *
      * @param failures how many in a row, from 1
      * @param seed decides the jitter; the time will do
      */
     public Duration pause(int failures, long seed) {
         double full =
-                Math.min(Math.scalb((double) first.toMillis(), failures - 1), longest.toMillis());
+                Math.min(
+                        Math.scalb((double) first.toMillis(), failures - 1),
+                        (double) longest.toMillis());
         return Duration.ofMillis(
                 Math.round(full * (1 - new SplittableRandom(seed).nextDouble(JITTER))));
     }
