@@ -1,6 +1,7 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.pod.EvictionMarks;
+import dev.flinkpool.pod.JsonPatch;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -5,6 +5,7 @@ import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.pod.AdmissionPatch;
 import dev.flinkpool.pod.EvictionMarks;
+import dev.flinkpool.pod.JsonPatch;
 import dev.flinkpool.pod.Marks;
 import dev.flinkpool.pod.NodeRules;
 import java.net.HttpURLConnection;

@@ -3,6 +3,7 @@ package dev.flinkpool.kube;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.engine.Reply;
 import dev.flinkpool.plan.WorkloadView;
+import dev.flinkpool.pod.JsonPatch;
 import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
 import java.time.Instant;
@@ -87,13 +88,16 @@ final class WorkloadWrites<T extends HasMetadata> {
      */
     private String lastComplaint(WorkloadView seen) {
         try {
-            return api
-                    .client()
-                    .v1()
-                    .events()
-                    .withFields(Map.of("involvedObject.uid", seen.uid(), "reason", "FailedCreate"))
-                    .list()
-                    .getItems()
+            return Pages.all(
+                            api.client()
+                                    .v1()
+                                    .events()
+                                    .withFields(
+                                            Map.of(
+                                                    "involvedObject.uid",
+                                                    seen.uid(),
+                                                    "reason",
+                                                    "FailedCreate")))
                     .stream()
                     .max(Comparator.comparingLong(Metadata::version))
                     .map(event -> event.getMessage())

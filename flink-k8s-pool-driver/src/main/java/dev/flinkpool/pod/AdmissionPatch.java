@@ -6,9 +6,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ArrayNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.TextNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSchedulingGate;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Toleration;
@@ -18,9 +17,11 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Tolera
  * meets the same pod, still parked, and it leaves alone what others have written meanwhile.
  */
 public final class AdmissionPatch {
-    private final ArrayNode operations = JsonNodeFactory.instance.arrayNode();
+    private final JsonPatch operations;
 
-    private AdmissionPatch() {}
+    private AdmissionPatch(String uid) {
+        operations = JsonPatch.forUid(uid);
+    }
 
     /**
      * Builds the patch.
@@ -31,10 +32,10 @@ public final class AdmissionPatch {
      * @throws IllegalArgumentException if {@code parked} lacks the driver's gate
      */
     public static String of(Pod parked, Pod admitted) {
-        AdmissionPatch patch = new AdmissionPatch();
+        AdmissionPatch patch = new AdmissionPatch(parked.getMetadata().getUid());
         JsonNode before = ModelJson.tree(parked);
         JsonNode after = ModelJson.tree(admitted);
-        patch.add("test", "/metadata/uid").put("value", parked.getMetadata().getUid());
+
         patch.removeGate(parked);
         restoreCost(after.at("/metadata/annotations"));
         for (String path : List.of("/metadata/annotations", "/metadata/labels", "/spec/affinity")) {
@@ -54,8 +55,8 @@ public final class AdmissionPatch {
             throw new IllegalArgumentException(
                     "Pod " + parked.getMetadata().getName() + " is not parked.");
         }
-        add("test", "/spec/schedulingGates/" + index + "/name").put("value", Marks.GATE);
-        add("remove", "/spec/schedulingGates/" + index);
+        String gate = "/spec/schedulingGates/" + index;
+        operations.test(gate + "/name", TextNode.valueOf(Marks.GATE)).remove(gate);
     }
 
     private static void restoreCost(JsonNode annotations) {
@@ -76,7 +77,7 @@ public final class AdmissionPatch {
     private void changeFields(String path, JsonNode before, JsonNode after) {
         if (before.isMissingNode()) {
             if (!after.isEmpty()) {
-                add("add", path).set("value", after);
+                operations.set(path, after);
             }
             return;
         }
@@ -86,9 +87,9 @@ public final class AdmissionPatch {
         for (String name : names) {
             String field = path + "/" + ModelJson.segment(name);
             if (!after.has(name)) {
-                add("remove", field);
+                operations.remove(field);
             } else if (!after.get(name).equals(before.get(name))) {
-                add("add", field).set("value", after.get(name));
+                operations.set(field, after.get(name));
             }
         }
     }
@@ -100,16 +101,11 @@ public final class AdmissionPatch {
                 new ArrayList<>(ModelJson.orEmpty(admitted.getSpec().getTolerations()));
         added.removeAll(present);
         if (present.isEmpty() && !added.isEmpty()) {
-            add("add", "/spec/tolerations").set("value", ModelJson.tree(added));
+            operations.set("/spec/tolerations", ModelJson.tree(added));
         } else {
             added.forEach(
                     toleration ->
-                            add("add", "/spec/tolerations/-")
-                                    .set("value", ModelJson.tree(toleration)));
+                            operations.set("/spec/tolerations/-", ModelJson.tree(toleration)));
         }
-    }
-
-    private ObjectNode add(String operation, String path) {
-        return operations.addObject().put("op", operation).put("path", path);
     }
 }

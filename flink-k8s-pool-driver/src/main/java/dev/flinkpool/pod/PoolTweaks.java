@@ -17,12 +17,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.EnvVar;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
-import org.apache.flink.kubernetes.shaded.io.fabric8.zjsonpatch.JsonPatch;
 import org.apache.flink.kubernetes.utils.Constants;
 
 /** Applies a pool's images and patches to a workload, or refuses them if the driver would break. */
@@ -83,14 +81,12 @@ final class PoolTweaks {
                                 + containerNames(workload)
                                 + ".");
             }
-            ArrayNode patch = JsonNodeFactory.instance.arrayNode();
-            patch.addObject()
-                    .put("op", step.operation())
-                    .put("path", step.path())
-                    .set("value", ModelJson.parse(step.valueJson()));
+            JsonPatch patch =
+                    new JsonPatch()
+                            .step(step.operation(), step.path(), ModelJson.parse(step.valueJson()));
             JsonNode next;
             try {
-                next = JsonPatch.apply(patch, workload.deepCopy());
+                next = patch.appliedTo(workload);
                 ModelJson.model(next, type);
             } catch (RuntimeException e) {
                 throw refusal(

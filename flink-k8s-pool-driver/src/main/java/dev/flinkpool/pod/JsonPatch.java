@@ -1,6 +1,5 @@
-package dev.flinkpool.kube;
+package dev.flinkpool.pod;
 
-import dev.flinkpool.pod.ModelJson;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -11,23 +10,31 @@ import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.Ob
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.TextNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 
-/** Builds a JSON Patch that applies only to the object with a given UID. */
+/** Builds a JSON Patch. One for the API server applies only to the object with a given UID. */
 public final class JsonPatch {
     private final ArrayNode operations = JsonNodeFactory.instance.arrayNode();
 
-    private JsonPatch() {}
+    JsonPatch() {}
 
     public static JsonPatch forUid(String uid) {
         return new JsonPatch().test("/metadata/uid", TextNode.valueOf(uid));
     }
 
     public JsonPatch test(String path, JsonNode value) {
-        operation("test", path).set("value", value);
-        return this;
+        return step("test", path, value);
     }
 
     public JsonPatch set(String path, JsonNode value) {
-        operation("add", path).set("value", value);
+        return step("add", path, value);
+    }
+
+    JsonPatch remove(String path) {
+        operation("remove", path);
+        return this;
+    }
+
+    JsonPatch step(String op, String path, JsonNode value) {
+        operation(op, path).set("value", value);
         return this;
     }
 
@@ -43,7 +50,7 @@ public final class JsonPatch {
 
     /** Sets each annotation of the object as it was seen, or removes it if the value is empty. */
     public JsonPatch changeAnnotations(HasMetadata seen, Map<String, Optional<String>> changes) {
-        if (Metadata.annotations(seen).isEmpty()) {
+        if (ModelJson.orEmpty(seen.getMetadata().getAnnotations()).isEmpty()) {
             // Null matches an absent field, so annotations added meanwhile are not wiped.
             test("/metadata/annotations", NullNode.instance);
             set("/metadata/annotations", JsonNodeFactory.instance.objectNode());
@@ -51,9 +58,14 @@ public final class JsonPatch {
         changes.forEach(
                 (key, value) ->
                         value.ifPresentOrElse(
-                                text -> setAnnotation(key, text),
-                                () -> operation("remove", annotation(key))));
+                                text -> setAnnotation(key, text), () -> remove(annotation(key))));
         return this;
+    }
+
+    /** A patched copy. */
+    JsonNode appliedTo(JsonNode document) {
+        return org.apache.flink.kubernetes.shaded.io.fabric8.zjsonpatch.JsonPatch.apply(
+                operations, document.deepCopy());
     }
 
     @Override
