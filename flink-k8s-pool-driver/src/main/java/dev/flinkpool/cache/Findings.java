@@ -1,5 +1,6 @@
 package dev.flinkpool.cache;
 
+import dev.flinkpool.plan.Backoff;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,12 +15,16 @@ import java.util.function.Function;
 final class Findings {
     static final Duration FRESH = Duration.ofSeconds(2);
 
+    /** Never shorter than {@link #FRESH}: each failed read holds up the admission of pods. */
+    private static final Backoff RETRY = new Backoff(FRESH.multipliedBy(2), Duration.ofSeconds(30));
+
     private final Function<String, Finding> lookup;
     private final Clock clock;
     private final Consumer<String> log;
     private final Map<String, Finding> first = new ConcurrentHashMap<>();
     private final Map<String, Cache> latest = new HashMap<>();
     private final Map<String, Instant> freshUntil = new HashMap<>();
+    private final Map<String, Integer> failuresInARow = new HashMap<>();
 
     Findings(Function<String, Finding> lookup, Clock clock, Consumer<String> log) {
         this.lookup = lookup;
@@ -45,22 +50,25 @@ final class Findings {
     /** The cache as it is now, or as last seen if the API server does not answer. It may block. */
     synchronized Cache current(String name, Cache atFirst) {
         if (!clock.instant().isBefore(freshUntil.getOrDefault(name, Instant.MIN))) {
-            refresh(name).ifPresent(cache -> latest.put(name, cache));
-            freshUntil.put(name, clock.instant().plus(FRESH));
+            Duration rest = refresh(name);
+            freshUntil.put(name, clock.instant().plus(rest));
         }
         return latest.getOrDefault(name, atFirst);
     }
 
-    private Optional<Cache> refresh(String name) {
+    /** Returns the time until the next read. */
+    private Duration refresh(String name) {
         try {
-            return lookup.apply(name).cache();
+            lookup.apply(name).cache().ifPresent(cache -> latest.put(name, cache));
+            failuresInARow.remove(name);
+            return FRESH;
         } catch (RuntimeException e) {
             log.accept(
                     "Dataset '"
                             + name
                             + "' could not be read again, so its last known place is used: "
                             + e.getMessage());
-            return Optional.empty();
+            return RETRY.pause(failuresInARow.merge(name, 1, Integer::sum), clock.millis());
         }
     }
 }

@@ -10,6 +10,7 @@ import dev.flinkpool.config.PoolCatalog;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.kube.KubeApi;
+import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.ServerVersion;
 import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
@@ -95,7 +96,7 @@ final class Check implements Report {
                                 workloads.stream()
                                         .map(w -> Blueprint.podOf(w).getMetadata().getLabels())
                                         .collect(toList()),
-                                client.policy().v1().podDisruptionBudget().list().getItems(),
+                                Pages.all(client.policy().v1().podDisruptionBudget()),
                                 settings.workload() != WorkloadKind.REPLICASET
                                         || settings.reserve() > 0));
     }
@@ -197,7 +198,7 @@ final class Check implements Report {
     }
 
     private List<Finding> nodes() {
-        List<Node> nodes = client.nodes().list().getItems();
+        List<Node> nodes = Pages.all(client.nodes());
         List<Finding> found = new ArrayList<>();
         for (NodePool pool : pools) {
             long count =

@@ -1,5 +1,9 @@
 package dev.flinkpool.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpool.config.Nesting;
+import dev.flinkpool.config.PoolSettings;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -46,6 +50,16 @@ final class Input {
             }
         }
         keys.putAll(overrides);
+        keys.forEach(Input::requireShallow);
+    }
+
+    /** Flink parses the value of a list or a map option as YAML, with no limit of its own. */
+    private static void requireShallow(String key, String value) {
+        Optional<String> tooDeep = Nesting.fault(value.getBytes(UTF_8), YamlFile.DEEPEST);
+        // The driver's own keys have a lower limit, and are judged where they are read.
+        if (tooDeep.isPresent() && !key.startsWith(PoolSettings.KEY_PREFIX)) {
+            throw CommandException.invalid(key + " is nested too deeply. " + tooDeep.get());
+        }
     }
 
     /** {@code source} is a file, a folder, or "-" for {@code stdin}. */

@@ -3,6 +3,7 @@ package dev.flinkpool.cli;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.StatusMap;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,7 @@ import org.apache.flink.kubernetes.utils.KubernetesUtils;
 final class NamespaceStatus implements Report {
     private final List<ClusterStatus> clusters;
 
-    private NamespaceStatus(List<ClusterStatus> clusters) {
+    NamespaceStatus(List<ClusterStatus> clusters) {
         this.clusters = clusters;
     }
 
@@ -27,8 +28,7 @@ final class NamespaceStatus implements Report {
         labels.put(Constants.LABEL_TYPE_KEY, Constants.LABEL_TYPE_NATIVE_TYPE);
         labels.put(Constants.LABEL_COMPONENT_KEY, Constants.LABEL_COMPONENT_JOB_MANAGER);
         List<ClusterStatus> clusters = new ArrayList<>();
-        for (Deployment jobManager :
-                client.apps().deployments().withLabels(labels).list().getItems()) {
+        for (Deployment jobManager : Pages.all(client.apps().deployments().withLabels(labels))) {
             String id = jobManager.getMetadata().getName();
             if (clusterId.orElse(id).equals(id)) {
                 clusters.add(
@@ -38,10 +38,11 @@ final class NamespaceStatus implements Report {
                                 client.configMaps()
                                         .withName(Constants.CONFIG_MAP_PREFIX + id)
                                         .get(),
-                                client.pods()
-                                        .withLabels(KubernetesUtils.getTaskManagerSelectors(id))
-                                        .list()
-                                        .getItems()));
+                                Pages.all(
+                                        client.pods()
+                                                .withLabels(
+                                                        KubernetesUtils.getTaskManagerSelectors(
+                                                                id)))));
             }
         }
         if (clusters.isEmpty()) {

@@ -3,6 +3,7 @@ package dev.flinkpool.cli;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.kube.Pages;
 import dev.flinkpool.pod.EvictionMarks;
 import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
@@ -61,12 +62,8 @@ final class NodeStatus implements Report {
         try {
             return new NodeStatus(
                     node,
-                    client.pods()
-                            .inAnyNamespace()
-                            .withField("spec.nodeName", name)
-                            .list()
-                            .getItems(),
-                    client.policy().v1().podDisruptionBudget().inAnyNamespace().list().getItems());
+                    Pages.all(client.pods().inAnyNamespace().withField("spec.nodeName", name)),
+                    Pages.all(client.policy().v1().podDisruptionBudget().inAnyNamespace()));
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
                 throw e;
@@ -74,8 +71,8 @@ final class NodeStatus implements Report {
             NodeStatus partial =
                     new NodeStatus(
                             node,
-                            client.pods().withField("spec.nodeName", name).list().getItems(),
-                            client.policy().v1().podDisruptionBudget().list().getItems());
+                            Pages.all(client.pods().withField("spec.nodeName", name)),
+                            Pages.all(client.policy().v1().podDisruptionBudget()));
             partial.notes.add(
                     "You may not list all namespaces, so only "
                             + client.getNamespace()

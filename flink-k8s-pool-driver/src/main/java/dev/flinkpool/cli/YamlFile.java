@@ -3,6 +3,7 @@ package dev.flinkpool.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.config.Nesting;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,7 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
@@ -23,7 +24,7 @@ import org.snakeyaml.engine.v2.schema.CoreSchema;
 /** A file's bytes, read with the parser and the schema that Flink uses for config.yaml. */
 final class YamlFile {
     private static final int MOST_BYTES = 3 << 20;
-    private static final int DEEPEST = 100;
+    static final int DEEPEST = 100;
 
     final String name;
     private final byte[] content;
@@ -57,13 +58,19 @@ final class YamlFile {
 
     /** The documents that are not empty. */
     List<Map<?, ?>> documents() {
+        Optional<String> tooDeep = Nesting.fault(content, DEEPEST);
+        if (tooDeep.isPresent()) {
+            throw fault(
+                    "It is nested too deeply, or an alias is inside its own anchor. "
+                            + tooDeep.get());
+        }
         Load parser = new Load(LoadSettings.builder().setSchema(new CoreSchema()).build());
         List<Map<?, ?>> documents = new ArrayList<>();
         try {
             for (Object document :
                     parser.loadAllFromInputStream(new ByteArrayInputStream(content))) {
                 if (document instanceof Map) {
-                    requireFinite(document, 0);
+
                     documents.add((Map<?, ?>) document);
                 } else if (document != null) {
                     throw fault(
@@ -81,17 +88,6 @@ final class YamlFile {
                             : "It is not valid YAML: " + e.getMessage() + ".");
         }
         return documents;
-    }
-
-    private void requireFinite(@Nullable Object value, int depth) {
-        if (depth > DEEPEST) {
-            throw fault("It is nested too deeply, or an alias is inside its own anchor.");
-        }
-        if (value instanceof Map) {
-            ((Map<?, ?>) value).values().forEach(item -> requireFinite(item, depth + 1));
-        } else if (value instanceof List) {
-            ((List<?>) value).forEach(item -> requireFinite(item, depth + 1));
-        }
     }
 
     /** Pasted text brings these along, and the parser stumbles only lines later. */

@@ -74,6 +74,11 @@ public abstract class PatchStep {
                             + " workload, such as its selector and replicas, as it is. Use a path under"
                             + " /spec/template/metadata, /spec/template/spec, /metadata/labels or /metadata/annotations.");
         }
+        // Otherwise one operation after another could nest a pod without bound.
+        if (path.split("/").length > YamlText.DEEPEST + 1) {
+            throw new BadValueException(
+                    "Use a shorter path: the limit is " + YamlText.DEEPEST + " levels.");
+        }
         if (!operation.equals("remove") && !item.hasNonNull("value")) {
             throw new BadValueException("Give the operation on '" + path + "' a value.");
         }

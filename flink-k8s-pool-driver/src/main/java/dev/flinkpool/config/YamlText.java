@@ -1,6 +1,9 @@
 package dev.flinkpool.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ArrayNode;
@@ -27,7 +30,7 @@ final class YamlText {
     /** Aliases can make a short text endless. */
     private static final int MOST_VALUES = 100_000;
 
-    private static final int DEEPEST = 50;
+    static final int DEEPEST = 50;
 
     private int values;
 
@@ -40,10 +43,14 @@ final class YamlText {
             // JSON may be indented with tabs, and has none inside its strings.
             yaml = yaml.replace('\t', ' ');
         }
+        Optional<String> tooDeep = Nesting.fault(yaml.getBytes(UTF_8), DEEPEST);
+        if (tooDeep.isPresent()) {
+            throw new BadValueException(tooDeep.get());
+        }
         try {
             return new Compose(LoadSettings.builder().setLabel("the text").build())
                     .composeString(yaml)
-                    .map(root -> new YamlText().convert(root, 0))
+                    .map(root -> new YamlText().convert(root))
                     .orElse(NODES.nullNode());
         } catch (YamlEngineException e) {
             throw new BadValueException(
@@ -65,29 +72,30 @@ final class YamlText {
         }
     }
 
-    private JsonNode convert(Node node, int depth) {
-        if (++values > MOST_VALUES || depth > DEEPEST) {
-            throw new BadValueException("Use fewer aliases or less nesting.");
+    private JsonNode convert(Node node) {
+        if (++values > MOST_VALUES) {
+            throw new BadValueException(
+                    "Use fewer aliases or values: the limit is " + MOST_VALUES + " values.");
         }
         if (node instanceof MappingNode) {
-            return map((MappingNode) node, depth);
+            return map((MappingNode) node);
         }
         if (node instanceof SequenceNode) {
             ArrayNode list = NODES.arrayNode();
-            ((SequenceNode) node).getValue().forEach(item -> list.add(convert(item, depth + 1)));
+            ((SequenceNode) node).getValue().forEach(item -> list.add(convert(item)));
             return list;
         }
         return scalar((ScalarNode) node);
     }
 
-    private ObjectNode map(MappingNode node, int depth) {
+    private ObjectNode map(MappingNode node) {
         ObjectNode map = NODES.objectNode();
         for (NodeTuple entry : node.getValue()) {
             if (!(entry.getKeyNode() instanceof ScalarNode)) {
                 throw new BadValueException("Quote text that has braces: '{{nodepool-name}}'.");
             }
             String key = ((ScalarNode) entry.getKeyNode()).getValue();
-            if (map.replace(key, convert(entry.getValueNode(), depth + 1)) != null) {
+            if (map.replace(key, convert(entry.getValueNode())) != null) {
                 throw new BadValueException("Give '" + key + "' only once.");
             }
         }

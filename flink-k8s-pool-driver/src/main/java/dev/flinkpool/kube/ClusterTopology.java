@@ -26,7 +26,7 @@ public final class ClusterTopology implements Topology {
         if (labelsByNode == null) {
             NodeWatch nodes = new NodeWatch(handoverTaints, onDraining);
             if (new Rights(api).has(Rights.NODES)) {
-                api.follow("nodes", api.client().nodes(), nodes);
+                api.follow("nodes", ListWatch.Polling.SLOWING, api.client().nodes(), nodes);
             }
             labelsByNode = nodes.labelsByNode();
         }

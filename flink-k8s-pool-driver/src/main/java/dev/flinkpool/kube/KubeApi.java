@@ -2,6 +2,7 @@ package dev.flinkpool.kube;
 
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.engine.Reply;
+import dev.flinkpool.plan.Backoff;
 import dev.flinkpool.plan.Notice;
 import java.lang.reflect.Method;
 import java.net.HttpURLConnection;
@@ -33,6 +34,9 @@ import org.slf4j.LoggerFactory;
 
 /** The connection to the API server, and the threads on which its calls block. */
 public final class KubeApi implements AutoCloseable {
+    /** The pause before a task of this package tries a failed call again. */
+    static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(10));
+
     private static final Logger LOG = LoggerFactory.getLogger(KubeApi.class);
     private static final int THREADS = 8;
     private static final int UNPROCESSABLE = 422;
@@ -108,9 +112,10 @@ public final class KubeApi implements AutoCloseable {
      */
     public <T extends HasMetadata> void follow(
             String what,
+            ListWatch.Polling polling,
             FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source,
             ListWatch.Listener<T> listener) {
-        ListWatch<T> watch = new ListWatch<>(what, source, listener, this::announce);
+        ListWatch<T> watch = new ListWatch<>(what, polling, source, listener, this::announce);
         watch.list();
         synchronized (watches) {
             watches.add(watch);
@@ -192,7 +197,8 @@ public final class KubeApi implements AutoCloseable {
             return Reply.done(blocking.call());
         } catch (KubernetesClientException e) {
             return Reply.failed(kindOf(e), describe(e));
-        } catch (Exception | LinkageError e) {
+        } catch (Throwable e) {
+            // An executor would swallow it, and end a repeating task for good.
             LOG.warn("A call to Kubernetes failed unexpectedly.", e);
             return Reply.failed(Reply.Kind.UNKNOWN, e.toString());
         }

@@ -52,6 +52,7 @@ public final class KubeCluster implements ClusterPort {
         // Pods first: then every pod that is listed has its workload listed too.
         api.follow(
                 "pods",
+                ListWatch.Polling.QUICK,
                 api.client().pods().withLabel(Marks.OWNER_LABEL, owner.getUid()),
                 new PodListener(view));
         watchWorkloads(type, view);
@@ -60,6 +61,7 @@ public final class KubeCluster implements ClusterPort {
     private <T extends HasMetadata> void watchWorkloads(WorkloadType<T> ofType, ClusterView view) {
         api.follow(
                 ofType.plural(),
+                ListWatch.Polling.QUICK,
                 api.client().resources(ofType.model()).withLabel(Marks.OWNER_LABEL, owner.getUid()),
                 new WorkloadListener<>(view));
     }

@@ -1,8 +1,10 @@
 package dev.flinkpool.kube;
 
+import dev.flinkpool.plan.Backoff;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -25,10 +27,27 @@ public final class ListWatch<T extends HasMetadata> {
     private static final Logger LOG = LoggerFactory.getLogger(ListWatch.class);
     private static final Duration WATCH_LIFETIME = Duration.ofMinutes(30);
     private static final Duration HEALTHY_WATCH = Duration.ofSeconds(10);
-    private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
     private static final Duration CLOSING_TIME = Duration.ofMillis(500);
     private static final int FAILURES_WORTH_A_NOTICE = 3;
+
+    /** How often objects are listed while their watches fail. */
+    @SuppressWarnings("ImmutableEnumChecker") // A Backoff never changes.
+    public enum Polling {
+        /** For the cluster's own objects: a dead TaskManager must be noticed at once. */
+        QUICK(new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(1)), "every second"),
+        /** For lists of the whole Kubernetes cluster, which every JobManager in it reads. */
+        SLOWING(
+                new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1)),
+                "at growing intervals of up to a minute");
+
+        private final Backoff backoff;
+        private final String inWords;
+
+        Polling(Backoff backoff, String inWords) {
+            this.backoff = backoff;
+            this.inWords = inWords;
+        }
+    }
 
     /** It is called by one thread at a time, in the server's order, and must not block. */
     public interface Listener<T> {
@@ -41,6 +60,7 @@ public final class ListWatch<T extends HasMetadata> {
     }
 
     private final String what;
+    private final Polling polling;
     private final FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source;
     private final Listener<T> listener;
     private final Consumer<Notice> notices;
@@ -50,10 +70,12 @@ public final class ListWatch<T extends HasMetadata> {
 
     ListWatch(
             String what,
+            Polling polling,
             FilterWatchListDeletable<T, ? extends KubernetesResourceList<T>, ?> source,
             Listener<T> listener,
             Consumer<Notice> notices) {
         this.what = what;
+        this.polling = polling;
         this.source = source;
         this.listener = listener;
         this.notices = notices;
@@ -88,13 +110,12 @@ public final class ListWatch<T extends HasMetadata> {
                 if (failuresInARow == FAILURES_WORTH_A_NOTICE) {
                     String text =
                             String.format(
-                                    "Watching %s keeps failing, so they are listed every second until it"
-                                            + " works again: %s",
-                                    what, ending);
+                                    "Watching %s keeps failing, so they are listed %s until it works again: %s",
+                                    what, polling.inWords, ending);
                     notices.accept(Notice.of(Reason.WATCH_FAILED, text));
                 }
                 if (failuresInARow > 1) {
-                    Thread.sleep(POLL_INTERVAL.toMillis());
+                    pause(polling.backoff, failuresInARow - 1);
                 }
                 listUntilItWorks();
             }
@@ -104,28 +125,29 @@ public final class ListWatch<T extends HasMetadata> {
     }
 
     void list() {
-        KubernetesResourceList<T> list = source.list(new ListOptions());
-        version = list.getMetadata().getResourceVersion();
-        listener.listed(list.getItems(), Long.parseLong(version));
+        List<T> objects = new ArrayList<>();
+        version = Pages.<T>read(source, objects::addAll);
+        listener.listed(objects, Long.parseLong(version));
     }
 
     private void listUntilItWorks() throws InterruptedException {
-        for (int failures = 0; !closed; failures++) {
+        for (int failures = 1; !closed; failures++) {
             try {
                 list();
                 return;
-            } catch (RuntimeException e) {
-                if (failures == 0 && !closed) {
+            } catch (RuntimeException | Error e) {
+                if (failures == 1 && !closed) {
                     String text =
                             "Could not list " + what + "; will keep trying. " + KubeApi.describe(e);
                     notices.accept(Notice.of(Reason.API_ERROR, text));
                 }
-                Thread.sleep(
-                        Math.min(
-                                POLL_INTERVAL.toMillis() * (failures + 1L),
-                                LONGEST_PAUSE.toMillis()));
+                pause(polling == Polling.QUICK ? KubeApi.RETRY : polling.backoff, failures);
             }
         }
+    }
+
+    private static void pause(Backoff backoff, int failures) throws InterruptedException {
+        Thread.sleep(backoff.pause(failures, System.nanoTime()).toMillis());
     }
 
     /** Returns why it ended. */
@@ -139,7 +161,7 @@ public final class ListWatch<T extends HasMetadata> {
             return relay.ended.await(WATCH_LIFETIME.plusMinutes(1).toSeconds(), TimeUnit.SECONDS)
                     ? relay.ending
                     : "the server went silent";
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             return KubeApi.describe(e);
         } finally {
             relay.end("closed");
@@ -164,7 +186,7 @@ public final class ListWatch<T extends HasMetadata> {
                 } else if (action == Watcher.Action.ERROR) {
                     end("the server sent an error");
                 }
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 LOG.warn("Could not take in a change of {}; listing them again.", what, e);
                 end(e.toString());
             }

@@ -18,17 +18,21 @@ import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Works out the pools from Flink's configuration, the ConfigMap and the NodePool objects. Only
  * pools that have passed their trial reach the engine; otherwise the last good ones stay in force.
  */
 public final class LivePools {
+    private static final Logger LOG = LoggerFactory.getLogger(LivePools.class);
+
     /** Edits that are applied together arrive within this, and so cost one handover. */
     private static final Duration INTERVAL = Duration.ofMillis(500);
 
-    private static final Duration RETRY_INTERVAL = Duration.ofSeconds(10);
     private static final int LONGEST_REASON = 4000;
 
     private final KubeApi api;
@@ -44,6 +48,7 @@ public final class LivePools {
     private String refusal = "";
     private List<Object> judged = List.of();
     private Instant retryAt = Instant.MAX;
+    private int failuresInARow;
 
     private LivePools(KubeApi api, PoolSettings settings, PoolTrial trial, StatusMap status) {
         this.api = api;
@@ -105,8 +110,8 @@ public final class LivePools {
         List<NodePool> before = pools;
         try {
             judge();
-        } catch (RuntimeException e) {
-            retryAt = Instant.now().plus(RETRY_INTERVAL);
+        } catch (RuntimeException | Error e) {
+            retryLater();
             throw e;
         }
         List<NodePool> after = pools;
@@ -124,14 +129,32 @@ public final class LivePools {
         try {
             Map<String, String> data = configMap == null ? Map.of() : configMap.dataOf(seen);
             accept(data, objectsFor(data));
-        } catch (IllegalConfigurationException e) {
+        } catch (KubernetesClientException noFaultOfTheSettings) {
+            throw noFaultOfTheSettings;
+        } catch (RuntimeException | Error e) {
             if (good == null) {
                 throw e;
             }
-            fault = StringUtils.abbreviate(e.getMessage(), LONGEST_REASON);
+            fault = StringUtils.abbreviate(faultOf(e), LONGEST_REASON);
             fallBackTo(good);
         }
         report(fault, seen);
+        if (retryAt.equals(Instant.MAX)) {
+            failuresInARow = 0;
+        }
+    }
+
+    private void retryLater() {
+        retryAt = Instant.now().plus(KubeApi.RETRY.pause(++failuresInARow, System.nanoTime()));
+    }
+
+    /** Whatever else an edit sets off refuses it too, or it would stop each later JobManager. */
+    private static String faultOf(Throwable failure) {
+        if (failure instanceof IllegalConfigurationException) {
+            return String.valueOf(failure.getMessage());
+        }
+        LOG.warn("The pools' settings could not be judged.", failure);
+        return "The settings could not be judged: " + failure;
     }
 
     /** A bad edit must not keep NodePool objects from being followed. */
@@ -151,7 +174,7 @@ public final class LivePools {
             nodePools.follow();
         } catch (IllegalConfigurationException e) {
             // A CRD or a right can arrive with no event that we would see.
-            retryAt = Instant.now().plus(RETRY_INTERVAL);
+            retryLater();
             throw e;
         }
         return nodePools.objects();

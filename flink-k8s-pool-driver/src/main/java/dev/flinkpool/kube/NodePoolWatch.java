@@ -50,7 +50,11 @@ final class NodePoolWatch implements ListWatch.Listener<GenericKubernetesResourc
                         .withNamespaced(false)
                         .build();
         try {
-            api.follow(PLURAL, api.client().genericKubernetesResources(type), this);
+            api.follow(
+                    PLURAL,
+                    ListWatch.Polling.SLOWING,
+                    api.client().genericKubernetesResources(type),
+                    this);
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
                 throw e;

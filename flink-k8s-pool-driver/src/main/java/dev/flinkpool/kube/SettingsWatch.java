@@ -24,7 +24,11 @@ final class SettingsWatch implements ListWatch.Listener<ConfigMap> {
     /** Blocks until it has been read. */
     static SettingsWatch start(KubeApi api, String name) {
         SettingsWatch watch = new SettingsWatch(name);
-        api.follow("configmaps", api.client().configMaps().withField("metadata.name", name), watch);
+        api.follow(
+                "configmaps",
+                ListWatch.Polling.QUICK,
+                api.client().configMaps().withField("metadata.name", name),
+                watch);
         return watch;
     }
 

@@ -46,7 +46,6 @@ public final class StatusMap implements Observer {
     static final String LAST_GOOD = "lastGood";
 
     private static final Duration WRITE_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(10);
 
     /** Someone may have edited or deleted it. */
     private static final Duration CHECK_INTERVAL = Duration.ofMinutes(1);
@@ -63,6 +62,7 @@ public final class StatusMap implements Observer {
     private @Nullable ConfigMap stored;
     private Instant nextRead = Instant.MIN;
     private Instant nextAttempt = Instant.MIN;
+    private int failuresInARow;
 
     private StatusMap(KubeApi api, OwnerReference owner) {
         this.api = api;
@@ -135,11 +135,12 @@ public final class StatusMap implements Observer {
                 read();
             }
             write();
+            failuresInARow = 0;
         } catch (KubernetesClientException e) {
             nextRead = Instant.MIN;
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT
                     && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
-                nextAttempt = now.plus(PAUSE_AFTER_FAILURE);
+                nextAttempt = now.plus(KubeApi.RETRY.pause(++failuresInARow, System.nanoTime()));
                 throw e;
             }
         }

@@ -89,6 +89,34 @@ class ApiFaultsIT {
                 .contains("Internal Server Error");
     }
 
+    @EachKind(Kind.REPLICASET)
+    void withoutWatchesNodesAreListedInPagesAndEverLessOftenWhilePodsKeepTheirPace(
+            FlinkCluster cluster) throws Exception {
+        cluster.allowReadingNodes();
+        JobManager flink =
+                cluster.set("kubernetes.pool.handover.enabled", "true")
+                        .newJobManager(JobManager.POOL_DRIVER);
+        flink.proxy().inject(ApiRequest::isWatch, Fault.refuse(500));
+        flink.start();
+
+        eventually().until(() -> lists(flink, "pods", "owner").size() >= 12);
+
+        // One at the start and one at the first failure, then pauses of up to 2, 4, 8 and 16 s.
+        assertThat(lists(flink, "nodes", ""))
+                .hasSizeBetween(2, 6)
+                .allMatch(list -> list.target().contains("limit=500"));
+    }
+
+    private static List<ApiRequest> lists(JobManager flink, String resource, String selector) {
+        return flink.proxy()
+                .requests(
+                        call ->
+                                call.method().equals("GET")
+                                        && !call.isWatch()
+                                        && call.resource().equals(resource)
+                                        && call.target().contains(selector));
+    }
+
     @EachKind
     void writesWhoseAnswersAreLostStartNoExtraWorker(FlinkCluster cluster) throws Exception {
         JobManager flink = cluster.startJobManager();

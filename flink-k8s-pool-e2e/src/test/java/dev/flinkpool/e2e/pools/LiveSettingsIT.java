@@ -49,6 +49,25 @@ class LiveSettingsIT {
         assertThat(poolOfNextWorker(cluster, jobManager)).isEqualTo("third");
     }
 
+    @EachKind(Kind.REPLICASET)
+    void deepNestingIsRefusedByThisJobManagerAndTheNext(FlinkCluster cluster) throws Exception {
+        Pools pools = Pools.configure(cluster, ANY_NODE + "node-pools: [first]");
+        JobManager jobManager = cluster.startJobManager();
+
+        assertThat(pools.edit(ANY_NODE + "node-pools: " + "[".repeat(3000)))
+                .startsWith("Refused: ")
+                .contains("pools.yaml", "the limit is 50 levels");
+        jobManager.stop();
+        jobManager.start();
+
+        assertThat(poolOfNextWorker(cluster, jobManager)).isEqualTo("first");
+        assertThat(pools.edit(ANY_NODE + "node-pools: '" + "[".repeat(3000) + "'"))
+                .startsWith("Refused: kubernetes.pool.node-pools is")
+                .contains("the limit is 50 levels");
+        assertThat(pools.edit(ANY_NODE + "node-pools: [second]")).isEqualTo("Accepted");
+        assertThat(poolOfNextWorker(cluster, jobManager)).isEqualTo("second");
+    }
+
     @EachKind
     void aPatchThatOnlyTheApiServerCanFaultIsRefused(FlinkCluster cluster) throws Exception {
         String patch =
