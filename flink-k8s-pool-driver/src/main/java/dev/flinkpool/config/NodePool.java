@@ -4,8 +4,6 @@ import com.google.auto.value.AutoValue;
 import com.google.auto.value.extension.memoized.Memoized;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** A set of nodes, its share of the TaskManagers, and how its pods differ. Tweaks are merged in. */
 @AutoValue
@@ -42,13 +40,7 @@ public abstract class NodePool {
     /** Changes when running pods are out of date, so not with the pool's share or taints. */
     @Memoized
     public String revision() {
-        List<List<String>> steps =
-                patches().stream()
-                        .map(step -> List.of(step.operation(), step.path(), step.valueJson()))
-                        .collect(Collectors.toList());
-        return Fingerprint.of(
-                List.of(nodeSelector(), tolerations(), new TreeMap<>(images()), steps).toString(),
-                10);
+        return Revision.of(this);
     }
 
     /** Starts a pool that takes any node and any number of TaskManagers. */

@@ -28,7 +28,7 @@ final class SelectorSyntax {
     private SelectorSyntax() {}
 
     static List<LabelRule> parse(RawValue raw) {
-        Set<LabelRule> rules = new TreeSet<>(Comparator.comparing(LabelRule::toString));
+        Set<LabelRule> rules = new TreeSet<>(Comparator.comparing(Revision::rule));
         Map<String, String> entries = new TreeMap<>(raw.entries());
         if (raw.isYaml()) {
             JsonNode tree = YamlText.tree(raw.text());

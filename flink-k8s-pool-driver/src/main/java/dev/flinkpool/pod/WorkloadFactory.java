@@ -1,12 +1,12 @@
 package dev.flinkpool.pod;
 
-import dev.flinkpool.config.Fingerprint;
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
@@ -32,11 +32,6 @@ import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
  * name. Safe to share between threads.
  */
 public final class WorkloadFactory {
-    /** A StatefulSet's name and an 11-character suffix must fit in a label. */
-    private static final int LONGEST_NAME = 52;
-
-    private static final int LONGEST_HASH = 10;
-
     private final FlinkPodSource flinkPods;
     private final PoolSettings settings;
     private final String clusterId;
@@ -81,11 +76,15 @@ public final class WorkloadFactory {
      * @throws IllegalConfigurationException if the pod template or the pool's tweaks cannot be used
      */
     public HasMetadata build(NodePool pool, TaskExecutorProcessSpec spec, String specKey) {
+        return build(pool, spec, specKey, Set.of());
+    }
+
+    /** The same, under a name that is not among those {@code taken}. */
+    public HasMetadata build(
+            NodePool pool, TaskExecutorProcessSpec spec, String specKey, Set<String> taken) {
         PodTemplateSpec flinkPod = flinkPods.build(spec);
-        String unnamed = ModelJson.tree(assemble("unnamed", pool, flinkPod, specKey)).toString();
-        int hashLength = Math.min(LONGEST_HASH, LONGEST_NAME - clusterId.length() - 1);
-        return assemble(
-                clusterId + "-" + Fingerprint.of(unnamed, hashLength), pool, flinkPod, specKey);
+        HasMetadata unnamed = assemble(WorkloadName.PLACEHOLDER, pool, flinkPod, specKey);
+        return assemble(WorkloadName.of(clusterId, unnamed, taken), pool, flinkPod, specKey);
     }
 
     private HasMetadata assemble(
