@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.Backoff;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import java.time.Clock;
@@ -20,8 +21,12 @@ import java.util.function.Supplier;
 final class Calls {
     private static final int MOST_IN_FLIGHT = 32;
     private static final int FAILURES_OF_AN_OUTAGE = 5;
-    private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    private static final Backoff RETRY =
+            new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
+
+    /** A conflict is normal, and ends when the watch catches up. This many take some 20 s. */
+    private static final int CONFLICTS_THAT_LAST = 9;
+
     private static final Duration OUTAGE_PACE = Duration.ofSeconds(1);
     private static final Duration MEMORY = Duration.ofMinutes(10);
 
@@ -65,16 +70,26 @@ final class Calls {
         if (inFlight.size() >= MOST_IN_FLIGHT || isInFlight(object) || !takeTurn(object)) {
             return;
         }
-        CompletableFuture<Reply<T>> pending = call.get();
         inFlight.add(object);
         CompletableFuture<?> unused =
-                pending.thenAccept(
-                        reply -> {
-                            inFlight.remove(object);
-                            record(object, purpose, reply);
-                            then.accept(reply);
-                            wake.run();
-                        });
+                CompletableFuture.completedFuture(call)
+                        .thenCompose(Supplier::get)
+                        .exceptionally(
+                                thrown -> {
+                                    observer.fault("make a call to Kubernetes", thrown);
+                                    return Reply.failed(Reply.Kind.UNKNOWN, thrown.toString());
+                                })
+                        .thenAccept(
+                                reply -> {
+                                    inFlight.remove(object);
+                                    observer.guard(
+                                            "take in an answer from Kubernetes",
+                                            () -> {
+                                                record(object, purpose, reply);
+                                                then.accept(reply);
+                                            });
+                                    wake.run();
+                                });
     }
 
     void forgetOldFailures() {
@@ -108,10 +123,10 @@ final class Calls {
         }
         Failure failure = failures.computeIfAbsent(object, key -> new Failure());
         failure.refused = reply.kind() == Reply.Kind.REFUSED;
-        failure.retryAt = clock.instant().plus(failure.pause);
-        Duration doubled = failure.pause.multipliedBy(2);
-        failure.pause = doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
-        if (reply.kind() == Reply.Kind.STALE) {
+        Instant now = clock.instant();
+        failure.retryAt =
+                now.plus(RETRY.pause(++failure.count, now.toEpochMilli() + object.hashCode()));
+        if (reply.kind() == Reply.Kind.STALE && failure.count < CONFLICTS_THAT_LAST) {
             return;
         }
         observer.apiError();
@@ -125,7 +140,7 @@ final class Calls {
     }
 
     private static final class Failure {
-        Duration pause = FIRST_PAUSE;
+        int count;
         Instant retryAt = Instant.MIN;
         boolean refused;
         boolean reported;

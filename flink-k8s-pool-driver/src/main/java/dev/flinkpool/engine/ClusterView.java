@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.NodeNews;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.WorkloadView;
 import java.util.Collection;
@@ -18,7 +19,7 @@ public final class ClusterView {
     private final Map<String, PodView> justRemoved = new LinkedHashMap<>();
     private long podVersion;
     private long workloadVersion;
-    private Set<String> drainingNodes = Set.of();
+    private NodeNews nodes = NodeNews.NONE;
 
     /** An event of an unbroken watch: a pod that is new here was born with this event. */
     public void podChanged(PodView pod) {
@@ -68,9 +69,8 @@ public final class ClusterView {
         workloadVersion = version;
     }
 
-    /** Nodes that are cordoned, or carry a taint that announces a drain. */
-    public void nodesDraining(Set<String> nodes) {
-        drainingNodes = nodes;
+    public void nodesChanged(NodeNews latest) {
+        nodes = latest;
     }
 
     /** The answer to a write of ours. It counts only while it is ahead of the watch. */
@@ -107,8 +107,8 @@ public final class ClusterView {
         return workloadsByName.values();
     }
 
-    Set<String> drainingNodes() {
-        return drainingNodes;
+    NodeNews nodes() {
+        return nodes;
     }
 
     private void put(PodView pod, long bornAfterIfNew) {

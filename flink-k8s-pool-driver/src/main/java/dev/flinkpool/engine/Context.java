@@ -2,6 +2,8 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.plan.Planners;
+import dev.flinkpool.plan.Usage;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
@@ -10,6 +12,7 @@ import java.util.Optional;
 /** What the steps of a pass share. */
 final class Context {
     final PoolSettings settings;
+    final Planners planners;
     final ClusterPort cluster;
     final FlinkPort flink;
     final Observer observer;
@@ -27,12 +30,14 @@ final class Context {
 
     Context(
             PoolSettings settings,
+            Planners planners,
             ClusterPort cluster,
             FlinkPort flink,
             Observer observer,
             Clock clock,
             Runnable wake) {
         this.settings = settings;
+        this.planners = planners;
         this.cluster = cluster;
         this.flink = flink;
         this.observer = observer;
@@ -46,6 +51,10 @@ final class Context {
 
     Instant now() {
         return clock.instant();
+    }
+
+    Usage usage(Worker granted) {
+        return flink.usage(granted.pod().name());
     }
 
     /** No stream: a pass asks several times for each worker. */

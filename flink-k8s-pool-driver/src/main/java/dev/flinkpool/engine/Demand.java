@@ -34,7 +34,7 @@ final class Demand {
 
     void match() {
         Map<String, List<Worker>> freeBySpec =
-                context.roster.select(worker -> !worker.granted && worker.replaces == null).stream()
+                context.roster.select(Demand::isFree).stream()
                         .collect(groupingBy(worker -> worker.spec));
         Set<String> specs = new TreeSet<>(freeBySpec.keySet());
         specs.addAll(requestsBySpec.keySet());
@@ -49,7 +49,7 @@ final class Demand {
 
     private void match(String spec, Deque<CompletableFuture<Grant>> requests, List<Worker> free) {
         requests.removeIf(CompletableFuture::isDone);
-        free.sort(Comparator.comparingInt(Worker::progress).reversed());
+        free.sort(Comparator.comparing(Worker::progress).reversed());
         Instant now = context.now();
         int starting = 0;
         for (Worker worker : free) {
@@ -57,22 +57,30 @@ final class Demand {
                 grant(worker, requests.remove());
             } else if (starting < requests.size()) {
                 starting++;
-            } else if (worker.spareUntil == null || now.isAfter(worker.spareUntil)) {
-                context.roster.remove(worker, now);
+            } else if (!isKept(worker.role(), now)) {
+                context.roster.remove(worker);
             }
         }
         for (; starting < requests.size(); starting++) {
-            context.roster.add(spec);
+            context.roster.add(spec, new Role.ForRequest());
         }
     }
 
+    private static boolean isFree(Worker worker) {
+        return !worker.isGranted() && !(worker.role() instanceof Role.Standby);
+    }
+
+    private static boolean isKept(Role role, Instant now) {
+        return role instanceof Role.Spare && !now.isAfter(((Role.Spare) role).until);
+    }
+
     private static void grant(Worker worker, CompletableFuture<Grant> request) {
+        Role before = worker.role();
         // Set first: Flink may release the worker from within the completion.
-        worker.granted = true;
-        worker.problem = null;
-        worker.announced.clear();
-        if (!request.complete(Grant.of(worker.pod(), worker.spareUntil != null))) {
-            worker.granted = false;
+        worker.become(new Role.Granted());
+        worker.reports.clear();
+        if (!request.complete(Grant.of(worker.pod(), before instanceof Role.Spare))) {
+            worker.become(before);
         }
     }
 }

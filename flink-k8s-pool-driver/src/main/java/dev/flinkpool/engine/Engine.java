@@ -2,11 +2,15 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Progress;
 import dev.flinkpool.plan.Status;
+import dev.flinkpool.plan.Usage;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,11 +32,11 @@ public final class Engine {
     private final Leadership leadership;
     private final Placement placement;
     private final Lifecycle lifecycle;
-    private final Departures departures;
-    private final Handovers handovers;
+    private final HandoverDriver handoverDriver;
     private final Demand demand;
     private final Scaling scaling;
     private final Marking marking;
+    private final Map<String, Runnable> steps = new LinkedHashMap<>();
     private Instant lastPass;
     private Instant nextStatus = Instant.MIN;
     private @Nullable Status status;
@@ -47,15 +51,44 @@ public final class Engine {
             Observer observer,
             Clock clock,
             Runnable wake) {
-        context = new Context(settings.pool(), cluster, flink, observer, clock, wake);
+        context =
+                new Context(
+                        settings.pool(),
+                        settings.planners(),
+                        cluster,
+                        flink,
+                        observer,
+                        clock,
+                        wake);
         leadership = new Leadership(context);
-        placement = new Placement(context, settings.startTimeout());
-        lifecycle = new Lifecycle(context, placement);
+        placement = new Placement(context);
         marking = new Marking(context, placement);
-        departures = new Departures(context);
-        handovers = new Handovers(context, marking);
         demand = new Demand(context);
-        scaling = new Scaling(context, settings.planner(), settings.defaultSpec());
+        scaling = new Scaling(context, settings.planners().scale(), settings.defaultSpec());
+        Handovers handovers = new Handovers(context);
+        Checkpoints checkpoints = new Checkpoints(context);
+        lifecycle = new Lifecycle(context, placement, handovers);
+        handoverDriver = new HandoverDriver(context, handovers, checkpoints, marking);
+        Departures departures = new Departures(context);
+        Pairing pairing = new Pairing(context, handovers, checkpoints, marking);
+
+        steps.put("follow the pods", lifecycle::observe);
+        // One step, since a handover may go on only by this pass's decisions.
+        steps.put(
+                "hand over",
+                () -> {
+                    departures.update();
+                    pairing.update();
+                    handoverDriver.advance();
+                });
+        steps.put("give up stuck claims", context.volumes::giveUpStuckClaims);
+        steps.put("answer Flink's requests", demand::match);
+        steps.put("choose pools", placement::place);
+        steps.put("scale the workloads", scaling::scale);
+        steps.put("admit pods", marking::admit);
+        steps.put("delete pods", lifecycle::deleteDoomed);
+        steps.put("annotate pods", marking::mark);
+        steps.put("report the status", this::publishStatus);
         lastPass = clock.instant();
     }
 
@@ -83,7 +116,7 @@ public final class Engine {
 
     public void release(String podUid) {
         Worker worker = context.roster.withPod(podUid);
-        if (worker != null && worker.granted) {
+        if (worker != null && worker.isGranted()) {
             lifecycle.release(worker);
             context.wake.run();
         }
@@ -93,7 +126,7 @@ public final class Engine {
     public void lostContact(String podUid) {
         Worker worker = context.roster.withPod(podUid);
         if (worker != null) {
-            worker.lostContact = true;
+            worker.tenure().lostContact();
         }
     }
 
@@ -110,9 +143,9 @@ public final class Engine {
     /** The process in this pod is trying to register. */
     public void booted(String podUid) {
         Worker worker = context.roster.withPod(podUid);
-        if (worker != null && worker.warmSince == null) {
-            worker.warmSince = context.now();
-            placement.booted(worker.pool);
+        if (worker != null && worker.progress() != Progress.BOOTED) {
+            worker.tenure().booted(context.now());
+            placement.booted(worker.pool());
             context.wake.run();
         }
     }
@@ -123,7 +156,33 @@ public final class Engine {
      */
     public boolean holdsRegistration(String podUid) {
         Worker worker = context.roster.withPod(podUid);
-        return worker != null && !(worker.granted && marking.isSettled(worker));
+        return worker != null && !(worker.isGranted() && marking.isSettled(worker));
+    }
+
+    /** The kubelet is stopping this pod's container, whether or not the pod was deleted. */
+    public void stopping(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        if (worker != null) {
+            worker.tenure().stopAsked(context.now());
+            context.wake.run();
+        }
+    }
+
+    /**
+     * Whether this pod's process should be kept from SIGTERM. One that leaves with its volume is,
+     * until it ends by itself.
+     */
+    public boolean holds(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        return context.settings.handoverEnabled()
+                && worker != null
+                && worker.isGranted()
+                && context.usage(worker).kind() != Usage.Kind.STARTING;
+    }
+
+    /** Call once, when no more passes will come. */
+    public void stop() {
+        context.observer.guard("end the handovers", handoverDriver::interrupt);
     }
 
     public void setPools(List<NodePool> pools) {
@@ -146,24 +205,15 @@ public final class Engine {
         if (!leadership.mayAct()) {
             return;
         }
-        lifecycle.observe();
-        departures.update();
-        handovers.advance();
-        context.volumes.giveUpStuckClaims();
-        demand.match();
-        placement.place();
-        scaling.scale();
-        marking.admit();
-        lifecycle.deleteDoomed();
-        marking.mark();
-        if (!now.isBefore(nextStatus)) {
-            nextStatus = now.plus(STATUS_INTERVAL);
-            context.calls.forgetOldFailures();
-            publishStatus();
-        }
+        steps.forEach(context.observer::guard);
     }
 
     private void publishStatus() {
+        if (context.now().isBefore(nextStatus)) {
+            return;
+        }
+        nextStatus = context.now().plus(STATUS_INTERVAL);
+        context.calls.forgetOldFailures();
         Status latest = StatusReport.of(context, placement);
         if (!latest.equals(status)) {
             status = latest;

@@ -1,11 +1,16 @@
 package dev.flinkpool.engine;
 
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Usage;
+import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** What the engine may ask of Flink, and tell it. A call may re-enter the engine. */
+/**
+ * What the engine may ask of Flink, and tell it. A call may re-enter the engine. The end of a
+ * worker that Flink was given is told once, unless Flink has released that worker first.
+ */
 public interface FlinkPort {
     Usage usage(String podName);
 
@@ -14,13 +19,29 @@ public interface FlinkPort {
     /** Completes on the engine's thread; exceptionally if the checkpoint fails. */
     CompletableFuture<?> checkpoint(String jobId);
 
+    /** A handover ends this busy worker. */
+    void cutOver(PodView pod, String diagnostics);
+
+    /** The worker has ended, and not by our doing. */
+    void died(PodView pod, String diagnostics);
+
     /**
-     * Tells Flink, once, that a worker that it was given is gone.
+     * A worker with no work leaves.
      *
      * @param replace false for an idle worker, which nothing is waiting for
      */
-    void terminated(PodView pod, String diagnostics, boolean replace);
+    void letGo(PodView pod, String diagnostics, boolean replace);
 
-    /** Makes the worker's process end, with its slots and their local state kept on disk. */
+    /**
+     * Makes the worker's process end, with its slots and their local state kept on disk. A {@link
+     * #cutOver} follows, unless Flink notices first.
+     */
     void stop(PodView pod);
+
+    /**
+     * How the job has fared since it lost these workers. Each pass asks until it knows.
+     *
+     * @param gone the UIDs of their pods
+     */
+    Recovery recovery(String jobId, Set<String> gone, Instant since);
 }

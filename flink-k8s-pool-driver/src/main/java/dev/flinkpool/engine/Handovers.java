@@ -1,258 +1,146 @@
 package dev.flinkpool.engine;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import dev.flinkpool.plan.CheckpointLog;
+import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.HandoverPlanner;
-import dev.flinkpool.plan.HandoverStep;
-import dev.flinkpool.plan.Move;
-import dev.flinkpool.plan.Notice;
-import dev.flinkpool.plan.Reason;
-import dev.flinkpool.plan.Usage;
+import dev.flinkpool.plan.Outcome;
+import dev.flinkpool.plan.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out handovers: a standby for each busy leaver, checkpoints, and then the cutover. */
+/** The open handovers, and who is in which. One leaves this list only with its outcome reported. */
 final class Handovers {
-    /** How long a worker with no slots may take to say whether it is idle. */
-    private static final Duration ANSWER_TIME = Duration.ofSeconds(2);
+    /** Long enough for Flink to ask for a replacement that it still wants. */
+    private static final Duration SPARE_TIME = Duration.ofSeconds(10);
 
     private final Context context;
-    private final Roster roster;
-    private final Marking marking;
-    private final Map<String, CheckpointLog> checkpoints = new HashMap<>();
+    private final List<Handover> open = new ArrayList<>();
+    private final Map<Worker, Pair> pairsByLeaver = new HashMap<>();
+    private int opened;
 
-    Handovers(Context context, Marking marking) {
+    Handovers(Context context) {
         this.context = context;
-        this.roster = context.roster;
-        this.marking = marking;
     }
 
-    void advance() {
-        Map<String, Worker> leavers = new LinkedHashMap<>();
-        for (Worker worker : roster.select(worker -> worker.departure != null)) {
-            if (roster.contains(worker) && prepare(worker)) {
-                leavers.put(worker.pod().uid(), worker);
-            }
-        }
-        leavers.values().removeIf(worker -> !roster.contains(worker));
-        serveEvictedFirst(
-                leavers.values().stream()
-                        .filter(worker -> !worker.leavesWithVolume)
-                        .collect(toList()));
-
-        List<Move> moves = new ArrayList<>();
-        leavers.values().forEach(worker -> moves.add(moveOf(worker)));
-        Set<String> jobs = jobsOf(moves);
-        checkpoints
-                .entrySet()
-                .removeIf(log -> !jobs.contains(log.getKey()) && !log.getValue().running());
-        for (HandoverStep step : HandoverPlanner.plan(moves, checkpoints, context.now())) {
-            step.checkpoint().forEach(this::checkpoint);
-            if (step.cutOver().isEmpty()) {
-                step.group().forEach(move -> announceWait(workerOf(move, leavers), step));
-            } else {
-                cutOver(step, leavers);
-            }
-        }
+    /** Oldest first. A copy, since telling Flink about one worker may end others. */
+    List<Handover> all() {
+        return List.copyOf(open);
     }
 
-    /** Lets an idle worker go, and gives a busy one a standby. True if it awaits a cutover. */
-    private boolean prepare(Worker worker) {
-        Worker.Departure departure = departureOf(worker);
-        if (worker.stopping) {
-            if (context.now().isAfter(Objects.requireNonNull(departure.deadline))) {
-                dismiss(worker, worker.pod().name() + " did not stop by its deadline.", true);
-                context.volumes.bringBack(worker);
-            }
-            return false;
-        }
-        Usage usage = context.flink.usage(worker.pod().name());
-        String why = Departures.describe(departure.cause);
-        if (usage.holdsNothing()) {
-            String text = worker.pod().name() + " has no work and leaves at once: " + why + ".";
-            context.observer.notice(Notice.of(Reason.IDLE_WORKER_LEFT, text).about(worker.pod));
-            dismiss(worker, text, usage.kind() == Usage.Kind.STARTING);
-            return false;
-        }
-        if (departure.standby != null || worker.leavesWithVolume) {
-            return true;
-        }
-        if (usage.kind() == Usage.Kind.UNSURE
-                && context.now().isBefore(departure.since.plus(ANSWER_TIME))) {
-            return false;
-        }
-        worker.leavesWithVolume =
-                departure.cause == Move.Cause.EVICTED && context.volumes.canFollow(worker);
-        if (!worker.leavesWithVolume) {
-            pair(worker, roster.add(worker.spec));
-        }
-        if (departure.cause == Move.Cause.EVICTED) {
-            // From now, so that an autoscaler leaves the job's other nodes alone meanwhile.
-            marking.moved(usage.jobs().keySet());
-        }
-        String text =
-                String.format(
-                        worker.leavesWithVolume
-                                ? "Moving %s from %s with its volume: %s."
-                                : "Starting a standby for %s on %s: %s.",
-                        worker.pod().name(),
-                        worker.pod().node(),
-                        why);
-        roster.announce(worker, Notice.of(Reason.HANDOVER_STARTED, text));
-        return true;
+    List<Handover> beforeCutover() {
+        return open.stream().filter(one -> one.phase().isBeforeCutover()).collect(toList());
     }
 
-    /** Where there is room for only some standbys, those that must leave get them. */
-    private static void serveEvictedFirst(List<Worker> leavers) {
-        for (Worker needy : leavers) {
-            if (departureOf(needy).cause != Move.Cause.EVICTED || warmSince(needy) != null) {
-                continue;
-            }
-            for (Worker donor : leavers) {
-                if (departureOf(donor).cause != Move.Cause.EVICTED
-                        && warmSince(donor) != null
-                        && donor.spec.equals(needy.spec)) {
-                    Worker cold = standbyOf(needy);
-                    pair(needy, standbyOf(donor));
-                    pair(donor, cold);
-                    break;
+    @Nullable Pair pairOf(Worker leaver) {
+        return pairsByLeaver.get(leaver);
+    }
+
+    Handover of(Pair pair) {
+        return open.stream().filter(one -> one.pairs().contains(pair)).findFirst().orElseThrow();
+    }
+
+    /** Puts new pairs into the handover of their jobs, and makes one of any that share a job. */
+    void regroup(List<Pair> fresh) {
+        List<Party> parties = new ArrayList<>();
+        beforeCutover().forEach(one -> parties.add(new Party(one, one.pairs(), one.jobs())));
+        fresh.forEach(pair -> parties.add(new Party(null, List.of(pair), pair.jobs())));
+        for (List<Party> group : HandoverPlanner.linkedByJobs(parties, party -> party.jobs)) {
+            Party first = group.get(0);
+            Handover host = first.handover == null ? open(first.pairs) : first.handover;
+            for (Party guest : group.subList(1, group.size())) {
+                if (guest.handover != null) {
+                    String why = "it goes on as part of handover " + host.id;
+                    end(guest.handover, Verdict.of(Outcome.CALLED_OFF, why));
                 }
+                host.add(guest.pairs);
+                index(guest.pairs);
             }
         }
     }
 
-    private void checkpoint(String job) {
-        Instant askedAt = context.now();
-        CheckpointLog before = checkpoints.getOrDefault(job, CheckpointLog.EMPTY);
-        checkpoints.put(job, before.started());
-        CompletableFuture<?> unused =
-                context.flink
-                        .checkpoint(job)
-                        .whenComplete(
-                                (done, failure) -> {
-                                    checkpoints.put(
-                                            job,
-                                            failure == null
-                                                    ? CheckpointLog.completed(
-                                                            askedAt, context.now())
-                                                    : before.failed(
-                                                            context.now(), causeOf(failure)));
-                                    context.wake.run();
-                                });
+    Handover open(List<Pair> pairs) {
+        String id = context.epoch + "." + ++opened;
+        Handover handover =
+                new Handover(id, pairs, context.now(), context.settings.handoverTimeout());
+        open.add(handover);
+        index(pairs);
+        return handover;
     }
 
-    private void announceWait(Worker worker, HandoverStep step) {
-        if (!step.detail().equals(worker.awaited)) {
-            worker.awaited = step.detail();
-            worker.announced.remove(step.reason());
+    /** The leaver stays after all, so its standby goes. */
+    void callOff(Pair pair, String why) {
+        Handover handover = of(pair);
+        if (handover.pairs().size() == 1) {
+            end(handover, Verdict.of(Outcome.CALLED_OFF, why));
+        } else {
+            handover.drop(List.of(pair));
+            pairsByLeaver.remove(pair.leaver);
         }
-        Instant deadline = departureOf(worker).deadline;
-        String left =
-                deadline == null
-                        ? ""
-                        : " (" + Duration.between(context.now(), deadline).toSeconds() + " s left)";
-        String text = "Holding " + worker.pod().name() + " until " + step.detail() + left + ".";
-        roster.announce(worker, Notice.of(step.reason(), text));
+        Worker standby = pair.standby();
+        if (standby != null) {
+            context.roster.remove(standby);
+        }
     }
 
-    private void cutOver(HandoverStep step, Map<String, Worker> leavers) {
-        List<Worker> going = new ArrayList<>();
-        List<Instant> starts = new ArrayList<>();
-        for (Move move : step.cutOver()) {
-            going.add(workerOf(move, leavers));
-            starts.add(move.since());
-        }
-        Duration took = Duration.between(Collections.min(starts), context.now());
-        String text =
-                String.format(
-                        step.reason() == Reason.HANDOVER_COMPLETED
-                                ? "Handed over %s after %d ms: %s."
-                                : "Falling back to plain failover for %s after %d ms: %s.",
-                        going.stream().map(worker -> worker.pod().name()).collect(joining(", ")),
-                        took.toMillis(),
-                        step.detail());
-        context.observer.notice(Notice.of(step.reason(), text).about(going.get(0).pod).after(took));
-        marking.moved(jobsOf(step.cutOver()));
-        for (Move move : step.cutOver()) {
-            Worker worker = workerOf(move, leavers);
-            if (!roster.contains(worker) || hasTakenAnotherJob(worker, move)) {
-                continue;
+    /**
+     * The leaver has gone with no cutover. That is a restart of its own, so the rest of its
+     * handover goes on without it.
+     */
+    void lose(Pair pair, Verdict verdict) {
+        Handover handover = of(pair);
+        if (handover.phase().isBeforeCutover()) {
+            if (handover.pairs().size() > 1) {
+                handover.drop(List.of(pair));
+                handover = open(List.of(pair));
             }
-            if (worker.leavesWithVolume) {
-                // Reported while it lives, it would free its slots and erase their local state.
-                worker.stopping = true;
-                context.flink.stop(worker.pod());
-            } else {
-                dismiss(worker, text, true);
+            handover.cut(HandoverPhase.RESUMING, verdict, context.now());
+        }
+        freeStandby(pair, handover);
+    }
+
+    /** It serves Flink's next request, and is kept for that through any back-off of the job. */
+    void freeStandby(Pair pair, Handover handover) {
+        keepUntil(pair.standby(), handover.deadline());
+    }
+
+    void end(Handover handover, Verdict verdict) {
+        open.remove(handover);
+        for (Pair pair : handover.pairs()) {
+            pairsByLeaver.remove(pair.leaver);
+            if (handover.phase() == HandoverPhase.RESUMING) {
+                keepUntil(pair.standby(), context.now().plus(SPARE_TIME));
             }
         }
+        context.observer.notice(handover.end(verdict));
     }
 
-    /** Flink may hand out slots while it hears of the workers before this one. */
-    private boolean hasTakenAnotherJob(Worker worker, Move move) {
-        Set<String> jobs = context.flink.usage(worker.pod().name()).jobs().keySet();
-        return move.cause() != Move.Cause.EVICTED && !move.jobs().keySet().containsAll(jobs);
+    private static void keepUntil(@Nullable Worker standby, Instant until) {
+        if (standby != null && !standby.isGranted()) {
+            standby.become(new Role.Spare(until));
+        }
     }
 
-    private void dismiss(Worker worker, String diagnostics, boolean replace) {
-        roster.remove(worker, context.now());
-        context.flink.terminated(worker.pod(), diagnostics, replace);
+    private void index(List<Pair> pairs) {
+        pairs.forEach(pair -> pairsByLeaver.put(pair.leaver, pair));
     }
 
-    private Move moveOf(Worker worker) {
-        Worker.Departure departure = departureOf(worker);
-        return Move.of(
-                worker.pod().uid(),
-                departure.cause,
-                context.flink.usage(worker.pod().name()).jobs(),
-                departure.since,
-                departure.deadline,
-                warmSince(worker));
-    }
+    /** A handover, or a pair that has none yet. */
+    private static final class Party {
+        final @Nullable Handover handover;
+        final List<Pair> pairs;
+        final Set<String> jobs;
 
-    private static Set<String> jobsOf(List<Move> moves) {
-        Set<String> jobs = new HashSet<>();
-        moves.forEach(move -> jobs.addAll(move.jobs().keySet()));
-        return jobs;
-    }
-
-    private static void pair(Worker leaver, Worker standby) {
-        departureOf(leaver).standby = standby;
-        standby.replaces = leaver;
-    }
-
-    private static @Nullable Instant warmSince(Worker leaver) {
-        return leaver.leavesWithVolume ? departureOf(leaver).since : standbyOf(leaver).warmSince;
-    }
-
-    private static Worker standbyOf(Worker leaver) {
-        return Objects.requireNonNull(departureOf(leaver).standby);
-    }
-
-    private static Worker.Departure departureOf(Worker leaver) {
-        return Objects.requireNonNull(leaver.departure);
-    }
-
-    private static Worker workerOf(Move move, Map<String, Worker> leavers) {
-        return Objects.requireNonNull(leavers.get(move.worker()));
-    }
-
-    private static String causeOf(Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        return String.valueOf(cause);
+        Party(@Nullable Handover handover, List<Pair> pairs, Set<String> jobs) {
+            this.handover = handover;
+            this.pairs = pairs;
+            this.jobs = jobs;
+        }
     }
 }

@@ -1,10 +1,13 @@
 package dev.flinkpool.engine;
 
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Progress;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Usage;
+import dev.flinkpool.plan.Verdict;
 import dev.flinkpool.plan.WorkloadView;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -13,17 +16,17 @@ import java.util.Set;
 
 /** Follows each worker's pod from adoption to deletion, and reports each death once. */
 final class Lifecycle {
-    private static final Duration REST_AFTER_CRASH = Duration.ofSeconds(3);
-
     private final Context context;
     private final Roster roster;
     private final Placement placement;
+    private final Handovers handovers;
     private final Set<String> deleted = new HashSet<>();
 
-    Lifecycle(Context context, Placement placement) {
+    Lifecycle(Context context, Placement placement, Handovers handovers) {
         this.context = context;
         this.roster = context.roster;
         this.placement = placement;
+        this.handovers = handovers;
     }
 
     /** Takes over the pods that an earlier leader started, and deletes those of no use. */
@@ -45,11 +48,9 @@ final class Lifecycle {
                 roster.doomed().add(pod.uid());
                 continue;
             }
-            Worker worker = roster.add(workload.spec());
-            worker.granted = true;
-            worker.pool = workload.pool();
-            worker.revision = workload.revision();
-            worker.workload = workload.name();
+            Worker worker = roster.add(workload.spec(), new Role.Granted());
+            worker.setSeat(
+                    new Seat(workload.pool(), workload.revision(), workload.name(), context.now()));
             roster.bind(worker, pod, context.now());
             adopted.add(pod);
         }
@@ -58,17 +59,18 @@ final class Lifecycle {
 
     void observe() {
         Map<String, PodView> removed = context.view.takeRemovedPods();
-        for (Worker worker : roster.select(worker -> worker.pod != null)) {
+        for (Worker worker : roster.select(Worker::hasPod)) {
             if (!roster.contains(worker)) {
                 continue;
             }
             PodView seen = context.view.pod(worker.pod().uid());
             PodView pod =
                     seen != null ? seen : removed.getOrDefault(worker.pod().uid(), worker.pod());
-            worker.pod = pod;
+            worker.see(pod, context.now());
             if (seen == null || pod.phase() == PodView.Phase.DEAD) {
                 lose(worker, pod);
-            } else if (pod.isTerminating() && !worker.granted) {
+            } else if ((pod.isTerminating() || worker.stopAskedAt() != null)
+                    && !worker.isGranted()) {
                 roster.unbind(worker);
             }
         }
@@ -77,13 +79,21 @@ final class Lifecycle {
 
     /** Flink has let the worker go. */
     void release(Worker worker) {
-        noteEarlyEnd(worker, "Flink lost contact with it or released it");
-        roster.remove(worker, context.now());
-        if (worker.lostContact) {
-            context.volumes.bringBack(worker);
-        } else {
-            context.volumes.demandFell();
+        roster.remove(worker);
+        if (worker.tenure().isOutOfContact()) {
+            noteEarlyEnd(worker, "Flink lost contact with it");
+            bringBack(worker);
+            return;
         }
+        Pair pair = handovers.pairOf(worker);
+        if (pair != null) {
+            if (handovers.of(pair).phase().isBeforeCutover()) {
+                pair.see(Usage.slotless(Usage.Kind.IDLE));
+            }
+            String text = worker.pod().name() + " has no work, and Flink has released it";
+            handovers.lose(pair, Verdict.of(Outcome.IDLE, text));
+        }
+        context.volumes.demandFell();
     }
 
     void deleteDoomed() {
@@ -116,41 +126,42 @@ final class Lifecycle {
         boolean died = pod.phase() == PodView.Phase.DEAD && trouble != null;
         String how = died && trouble != null ? trouble.text() : "its pod was deleted";
         String text = "TaskManager " + pod.name() + " is gone: " + how + ".";
-        if (died && worker.warmSince == null && !pod.isTerminating()) {
-            placement.crashedAtStart(worker.pool);
+        if (died && worker.progress() != Progress.BOOTED && !pod.isTerminating()) {
+            placement.crashedAtStart(worker.pool());
         }
-        if (worker.granted) {
-            noteEarlyEnd(worker, how);
-            roster.remove(worker, context.now());
-            if (!worker.stopping) {
-                context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
+        if (!worker.isGranted()) {
+            if (died) {
+                roster.announce(worker, Notice.of(Reason.WORKER_DIED, text));
+                worker.setbacks.crashed(context.now());
             }
-            context.flink.terminated(pod, text, true);
-            context.volumes.bringBack(worker);
+            roster.unbind(worker);
             return;
         }
-        if (died) {
-            roster.announce(worker, Notice.of(Reason.WORKER_DIED, text));
-            worker.restUntil = context.now().plus(REST_AFTER_CRASH);
+        roster.remove(worker);
+        noteEarlyEnd(worker, how);
+        if (worker.isStopping()) {
+            context.flink.cutOver(pod, text);
+        } else {
+            context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
+            context.flink.died(pod, text);
         }
-        roster.unbind(worker);
+        bringBack(worker);
     }
 
     private void noteEarlyEnd(Worker worker, String how) {
-        Worker.Departure departure = worker.departure;
-        if (departure == null || departure.deadline == null || worker.stopping) {
-            return;
+        Pair pair = handovers.pairOf(worker);
+        if (pair != null) {
+            String detail = "it stopped before its handover was done (" + how + ")";
+            handovers.lose(pair, Verdict.of(Outcome.ENDED_EARLY, detail));
         }
-        String text =
-                String.format(
-                        "%s stopped before its handover was done (%s), so its jobs fail over as"
-                                + " usual. If its node is well, check that TaskManager pods can"
-                                + " reach the JobManager's REST service.",
-                        worker.pod().name(), how);
-        context.observer.notice(
-                Notice.of(Reason.HOLD_ENDED_EARLY, text)
-                        .about(worker.pod)
-                        .after(Duration.between(departure.since, context.now())));
+    }
+
+    /** One successor is enough. A standby is kept until the job runs again. */
+    private void bringBack(Worker lost) {
+        Pair pair = handovers.pairOf(lost);
+        if (pair == null || pair.standby() == null) {
+            context.volumes.bringBack(lost);
+        }
     }
 
     private void doomStrays() {

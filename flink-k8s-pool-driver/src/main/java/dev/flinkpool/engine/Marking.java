@@ -2,6 +2,7 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Progress;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.plan.Usage;
 import java.time.Instant;
@@ -9,7 +10,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -41,73 +41,82 @@ final class Marking {
 
     /** Whether the pod's stamp is on, or is refused and so not worth waiting for. */
     boolean isSettled(Worker worker) {
-        return worker.stamped || context.calls.wasRefused(markCall(worker.pod()));
+        return worker.tenure().stamp() != null || context.calls.wasRefused(markCall(worker.pod()));
     }
 
     void admit() {
-        for (Worker worker :
-                context.roster.select(w -> w.pod != null && w.pod.isParked() && !w.stamped)) {
+        for (Worker worker : context.roster.select(Marking::awaitsAdmission)) {
             PodView pod = worker.pod();
+            Tenure tenure = worker.tenure();
             Optional<Protection> protection = protectionOf(worker);
             context.calls.start(
                     "admit " + pod.uid(),
                     "admit pod " + pod.name(),
                     () -> {
-                        Set<String> avoid = placement.nodesToAvoid(worker);
-                        worker.avoidedNodes = avoid;
-                        return context.cluster.admit(pod, context.epoch, protection, avoid);
+                        tenure.admitAvoiding(placement.nodesToAvoid(worker));
+                        return context.cluster.admit(
+                                pod, context.epoch, protection, tenure.avoidedNodes());
                     },
-                    reply -> written(worker, pod, protection, reply));
+                    reply ->
+                            reply.value()
+                                    .ifPresent(done -> tenure.stamped(protection, pod.version())));
         }
     }
 
     void mark() {
         Instant horizon = context.now().minus(context.settings.evictionMinInterval());
         lastMoveByJob.values().removeIf(at -> !at.isAfter(horizon));
-        for (Worker worker : context.roster.select(w -> w.pod != null && !w.pod.isParked())) {
-            PodView pod = worker.pod();
-            if (context.calls.isInFlight("admit " + pod.uid())) {
-                continue;
-            }
-            // No autoscaler looks at a pod that is going anyway.
-            Optional<Protection> protection =
-                    pod.isTerminating() ? worker.protection : protectionOf(worker);
-            // Any new version may come from a late write of ours, so the port looks again.
-            boolean unsure =
-                    !worker.stamped
-                            || context.calls.hasFailed(markCall(pod))
-                            || (worker.granted && pod.version() != worker.markedVersion);
-            if (unsure || !protection.equals(worker.protection)) {
-                context.calls.start(
-                        markCall(pod),
-                        "annotate pod " + pod.name(),
-                        () -> context.cluster.mark(pod, context.epoch, protection),
-                        reply -> written(worker, pod, protection, reply));
+        for (Worker worker : context.roster.select(w -> w.hasPod() && !w.pod().isParked())) {
+            if (!context.calls.isInFlight("admit " + worker.pod().uid())) {
+                mark(worker);
             }
         }
     }
 
-    private void written(
-            Worker worker, PodView pod, Optional<Protection> protection, Reply<Boolean> reply) {
-        if (reply.value().isPresent() && context.roster.withPod(pod.uid()) == worker) {
-            worker.stamped = true;
-            worker.protection = protection;
-            worker.markedVersion = pod.version();
+    private void mark(Worker worker) {
+        PodView pod = worker.pod();
+        Tenure tenure = worker.tenure();
+        Tenure.Stamp stamp = tenure.stamp();
+        Optional<Protection> written = stamp == null ? Optional.empty() : stamp.protection;
+        // No autoscaler looks at a pod that is going anyway.
+        Optional<Protection> protection = pod.isTerminating() ? written : protectionOf(worker);
+        // Any new version may come from a late write of ours, so the port looks again.
+        boolean unsure =
+                stamp == null
+                        || context.calls.hasFailed(markCall(pod))
+                        || (worker.isGranted() && pod.version() != stamp.version);
+        if (unsure || !protection.equals(written)) {
+            context.calls.start(
+                    markCall(pod),
+                    "annotate pod " + pod.name(),
+                    () -> context.cluster.mark(pod, context.epoch, protection),
+                    reply ->
+                            reply.value()
+                                    .ifPresent(done -> tenure.stamped(protection, pod.version())));
         }
+    }
+
+    private static boolean awaitsAdmission(Worker worker) {
+        return worker.progress() == Progress.ADMITTING && worker.tenure().stamp() == null;
     }
 
     private Optional<Protection> protectionOf(Worker worker) {
         EvictionPolicy policy = context.settings.evictionPolicy();
+        if (context.view.nodes().endingOf(worker.pod()) != null) {
+            return Protection.onEndingNode(policy);
+        }
         Usage usage =
-                policy == EvictionPolicy.AUTO && worker.granted
-                        ? context.flink.usage(worker.pod().name())
+                policy == EvictionPolicy.AUTO && worker.isGranted()
+                        ? context.usage(worker)
                         : STARTING;
         Map<String, Instant> moves = new TreeMap<>(lastMoveByJob);
         if (!usage.jobs().isEmpty()) {
             // A worker with no job keeps them all, in case it is the only one to outlive us.
             moves.keySet().retainAll(usage.jobs().keySet());
         }
-        return Protection.of(policy, usage, moves, context.settings.evictionMinInterval());
+        // GKE Autopilot takes protection on a pod with no node as an order for a special class.
+        return Protection.of(policy, usage, moves, context.settings.evictionMinInterval())
+                .filter(wanted -> !wanted.protect() || worker.pod().node() != null);
     }
 
     private static String markCall(PodView pod) {

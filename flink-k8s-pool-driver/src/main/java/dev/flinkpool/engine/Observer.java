@@ -13,4 +13,20 @@ public interface Observer {
 
     /** Called for each API call that was refused or went unanswered. */
     default void apiError() {}
+
+    /**
+     * Something has failed that should not have.
+     *
+     * @param purpose completes "Could not ..."
+     */
+    default void fault(String purpose, Throwable cause) {}
+
+    /** A fault of ours must stop neither the other steps nor the JobManager and its jobs. */
+    default void guard(String purpose, Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException | LinkageError | StackOverflowError e) {
+            fault(purpose, e);
+        }
+    }
 }

@@ -1,14 +1,16 @@
 package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
-import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.Exit;
+import dev.flinkpool.plan.NodeNews;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Shares;
+import dev.flinkpool.plan.Start;
+import dev.flinkpool.plan.StartPlanner;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,15 +25,15 @@ final class Placement {
 
     private final Context context;
     private final Roster roster;
-    private final Duration startTimeout;
+    private final StartPlanner planner;
     private final Map<String, Instant> shunnedUntil = new HashMap<>();
     private final Map<String, Notice> lastSpill = new HashMap<>();
     private final Map<String, Instant> crashingSince = new HashMap<>();
 
-    Placement(Context context, Duration startTimeout) {
+    Placement(Context context) {
         this.context = context;
         this.roster = context.roster;
-        this.startTimeout = startTimeout;
+        this.planner = context.planners.start();
     }
 
     /** A pool whose workers only ever crash while starting is as good as full. */
@@ -64,10 +66,14 @@ final class Placement {
         return why == null ? "" : why.reason() + ": " + why.text();
     }
 
+    /**
+     * Karpenter launches no node for a pod that names nodes. A cordon or a taint keeps nearly all
+     * pods away by itself, so draining nodes are named only once that has failed.
+     */
     Set<String> nodesToAvoid(Worker worker) {
         Set<String> nodes = new HashSet<>(context.flink.blockedNodes());
-        if (worker.replaces != null) {
-            nodes.addAll(context.view.drainingNodes());
+        if (worker.setbacks.hasLandedOnDrainingNode()) {
+            nodes.addAll(context.view.nodes().draining());
         }
         return nodes;
     }
@@ -76,8 +82,8 @@ final class Placement {
         shunnedUntil.values().removeIf(context.now()::isAfter);
         lastSpill.keySet().retainAll(shunnedUntil.keySet());
         Map<String, Integer> counts = roster.countByPool();
-        List<Worker> starting = roster.select(worker -> !worker.granted);
-        starting.sort(Comparator.comparingInt(Worker::progress));
+        List<Worker> starting = roster.select(worker -> !worker.isGranted());
+        starting.sort(Comparator.comparing(Worker::progress));
         for (Worker worker : starting) {
             if (worker.isPlaced() && !fitsPool(worker, counts)) {
                 withdraw(worker, counts);
@@ -93,14 +99,19 @@ final class Placement {
     }
 
     private boolean fitsPool(Worker worker, Map<String, Integer> counts) {
-        return context.pool(worker.pool)
-                .filter(
-                        pool ->
-                                context.cluster
-                                        .workloadName(pool, worker.spec)
-                                        .equals(worker.workload))
+        return context.pool(worker.pool())
+                .filter(pool -> hasTheRightWorkload(worker, pool))
                 .filter(pool -> counts.getOrDefault(pool.name(), 0) <= pool.max())
                 .isPresent();
+    }
+
+    /** A claim stays with its workload, also when a newer jar would make other pods. */
+    private boolean hasTheRightWorkload(Worker worker, NodePool pool) {
+        String workload = worker.seat().workload;
+        return context.cluster.workloadName(pool, worker.spec).equals(workload)
+                || (worker.isReturning()
+                        && pool.revision().equals(worker.revision())
+                        && context.view.workload(workload) != null);
     }
 
     private void choosePool(Worker worker, Map<String, Integer> counts) {
@@ -123,57 +134,42 @@ final class Placement {
 
     /** A canary must prove itself in its own pool. */
     private Optional<NodePool> pinnedPool(Worker worker) {
-        Worker old = worker.replaces;
-        return old != null && old.departure != null && old.departure.cause == Move.Cause.OUTDATED
-                ? context.pool(old.pool)
+        Exit exit = worker.replaces();
+        return exit != null && exit.cause() == Exit.Cause.OUTDATED
+                ? context.pool(((Role.Standby) worker.role()).leaver.pool())
                 : Optional.empty();
     }
 
     private void followUp(Worker worker, Map<String, Integer> counts) {
-        PodView pod = worker.pod;
-        if (pod != null && isMisplaced(worker, pod)) {
-            roster.unbind(worker);
-        }
-        if (worker.warmSince != null) {
-            return;
-        }
+        Instant now = context.now();
+        NodeNews nodes = context.view.nodes();
+        Start start = worker.start();
         if (!worker.isReady()) {
             explain(worker);
-            if (hasWaited(worker.placedAt, patience(worker)) && spill(worker, counts)) {
-                return;
-            }
         }
-        boolean onNode = worker.pod != null && worker.pod.node() != null;
-        if (onNode && hasWaited(worker.podChosenAt, startTimeout)) {
-            // As Flink does for a worker that does not register: another node may do better.
+        if (planner.isStuckInItsPool(start, context.pools.size(), now) && spill(worker, counts)) {
+            return;
+        }
+        if (planner.isOnTheWrongNode(start, nodes)) {
+            worker.setbacks.landedOnDrainingNode();
+            roster.unbind(worker);
+        } else if (planner.hasOutdatedRules(start, nodesToAvoid(worker), nodes, now)
+                || planner.isStuckOnItsNode(start, now)) {
             roster.unbind(worker);
         }
-    }
-
-    /** A pod's node rules cannot change once it is admitted, so a new pod must take its place. */
-    private boolean isMisplaced(Worker worker, PodView pod) {
-        if (pod.node() != null) {
-            return worker.replaces != null && context.view.drainingNodes().contains(pod.node());
-        }
-        if (pod.tiedToCache()
-                && hasWaited(worker.podChosenAt, context.settings.spillOverTimeout())) {
-            // The cache may have moved meanwhile.
-            return true;
-        }
-        return !worker.avoidedNodes.isEmpty()
-                && !nodesToAvoid(worker).containsAll(worker.avoidedNodes);
     }
 
     private void explain(Worker worker) {
-        PodView pod = worker.pod;
+        PodView pod = worker.podIfAny();
         if (pod == null) {
             return;
         }
-        String subject = "Pod " + pod.name() + " in pool '" + worker.pool + "' ";
+        String subject = "Pod " + pod.name() + " in pool '" + worker.pool() + "' ";
         Notice trouble = pod.trouble();
         if (trouble != null) {
             roster.announce(worker, Notice.of(trouble.reason(), subject + trouble.text()));
-        } else if (hasWaited(worker.podChosenAt, SLOW) && worker.problem == null) {
+        } else if (worker.reports.problem() == null
+                && !context.now().isBefore(worker.tenure().since().plus(SLOW))) {
             String state =
                     pod.node() != null
                             ? "has not started on node " + pod.node()
@@ -183,28 +179,12 @@ final class Placement {
         }
     }
 
-    /**
-     * A standby shares the time to its deadline among the pools, with one share left to boot. Once
-     * it has a node and nothing is wrong it may take half, however many pools there are.
-     */
-    private Duration patience(Worker worker) {
-        Duration patience = context.settings.spillOverTimeout();
-        Worker.Departure departure = worker.replaces == null ? null : worker.replaces.departure;
-        if (departure == null || departure.deadline == null) {
-            return patience;
-        }
-        Duration window = Duration.between(departure.since, departure.deadline);
-        PodView pod = worker.pod;
-        boolean underWay = pod != null && pod.node() != null && pod.trouble() == null;
-        long shares = underWay ? 2 : context.pools.size() + 1L;
-        return Collections.min(List.of(patience, window.dividedBy(shares)));
-    }
-
     private boolean spill(Worker worker, Map<String, Integer> counts) {
         if (context.pools.size() < 2 || pinnedPool(worker).isPresent()) {
             return false;
         }
-        String from = worker.pool;
+        String from = worker.pool();
+        Notice problem = worker.reports.problem();
         Set<String> excluded = new HashSet<>(shunnedUntil.keySet());
         excluded.add(from);
         Optional<NodePool> next = Shares.next(context.pools, counts, excluded);
@@ -216,9 +196,9 @@ final class Placement {
                         "A TaskManager did not start in pool '%s' within %d s, so it moves to"
                                 + " pool '%s'.%s",
                         from,
-                        patience(worker).toSeconds(),
+                        planner.patience(worker.start(), context.pools.size()).toSeconds(),
                         next.get().name(),
-                        worker.problem == null ? "" : " " + worker.problem.text());
+                        problem == null ? "" : " " + problem.text());
         shun(from, Notice.of(Reason.SPILL_OVER, text));
         withdraw(worker, counts);
         put(worker, next.get(), counts);
@@ -233,17 +213,13 @@ final class Placement {
     }
 
     private void put(Worker worker, NodePool pool, Map<String, Integer> counts) {
-        worker.place(pool, context.cluster.workloadName(pool, worker.spec), context.now());
-        worker.problem = null;
+        String workload = context.cluster.workloadName(pool, worker.spec);
+        worker.setSeat(new Seat(pool.name(), pool.revision(), workload, context.now()));
         counts.merge(pool.name(), 1, Integer::sum);
     }
 
     private void withdraw(Worker worker, Map<String, Integer> counts) {
-        counts.merge(worker.pool, -1, Integer::sum);
+        counts.merge(worker.pool(), -1, Integer::sum);
         roster.unplace(worker);
-    }
-
-    private boolean hasWaited(Instant since, Duration time) {
-        return !context.now().isBefore(since.plus(time));
     }
 }

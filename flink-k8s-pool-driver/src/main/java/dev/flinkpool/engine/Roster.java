@@ -4,22 +4,17 @@ import static java.util.stream.Collectors.toList;
 
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** All workers, and the pods to delete. A pod that belongs to a worker is never among those. */
 final class Roster {
-    /** Long enough for Flink to ask for the replacement of a lost worker. */
-    private static final Duration SPARE_TIME = Duration.ofSeconds(10);
-
     private final Set<Worker> workers = new LinkedHashSet<>();
     private final Map<String, Worker> byPodUid = new HashMap<>();
     private final Set<String> doomed = new LinkedHashSet<>();
@@ -29,8 +24,8 @@ final class Roster {
         this.observer = observer;
     }
 
-    Worker add(String spec) {
-        Worker worker = new Worker(spec);
+    Worker add(String spec, Role role) {
+        Worker worker = new Worker(spec, role);
         workers.add(worker);
         return worker;
     }
@@ -56,48 +51,39 @@ final class Roster {
     Map<String, Integer> countByPool() {
         Map<String, Integer> counts = new HashMap<>();
         for (Worker worker : workers) {
-            if (worker.isPlaced() && worker.departure == null) {
-                counts.merge(worker.pool, 1, Integer::sum);
+            if (worker.isPlaced() && worker.exit() == null) {
+                counts.merge(worker.pool(), 1, Integer::sum);
             }
         }
         return counts;
     }
 
     void bind(Worker worker, PodView pod, Instant now) {
-        worker.pod = pod;
-        worker.podChosenAt = now;
+        worker.setTenure(new Tenure(pod, now));
+        worker.setbacks.gotPod();
         byPodUid.put(pod.uid(), worker);
     }
 
     /** Deletes the pod of a worker that Flink does not know. The worker will get another. */
     void unbind(Worker worker) {
         letGo(worker);
-        worker.pod = null;
-        worker.warmSince = null;
-        worker.stamped = false;
-        worker.protection = Optional.empty();
+        worker.setTenure(null);
     }
 
-    /** Takes a worker that Flink does not know out of its pool. */
+    /** Takes a worker that Flink does not know out of its pool, and so from its volume. */
     void unplace(Worker worker) {
         unbind(worker);
-        worker.pool = "";
-        worker.revision = "";
-        worker.workload = "";
-        worker.ordinal = -1;
-        worker.problem = null;
-        worker.announced.clear();
+        worker.setSeat(null);
+        worker.reports.clear();
+        if (worker.isReturning()) {
+            worker.become(new Role.Spare(((Role.Returning) worker.role()).until));
+        }
     }
 
-    /** Deletes its pod. Its standby, if it has one, becomes free to serve Flink's next request. */
-    void remove(Worker worker, Instant now) {
+    /** Deletes its pod. */
+    void remove(Worker worker) {
         workers.remove(worker);
         letGo(worker);
-        Worker standby = worker.departure == null ? null : worker.departure.standby;
-        if (standby != null) {
-            standby.replaces = null;
-            standby.spareUntil = now.plus(SPARE_TIME);
-        }
     }
 
     /** The UIDs of pods to delete. They stay here until the watch shows them gone. */
@@ -107,18 +93,20 @@ final class Roster {
 
     /** Says it, unless this reason has been given for this worker before. */
     void announce(Worker worker, Notice notice) {
-        if (notice.reason().isWarning()) {
-            worker.problem = notice;
-        }
-        if (worker.announced.add(notice.reason())) {
-            observer.notice(notice.about(worker.pod));
+        announce(worker, notice, "");
+    }
+
+    /** Says it, unless this reason was last given for this worker on the same topic. */
+    void announce(Worker worker, Notice notice, String topic) {
+        if (worker.reports.add(notice, topic)) {
+            observer.notice(notice.about(worker.podIfAny()));
         }
     }
 
     private void letGo(Worker worker) {
-        if (worker.pod != null) {
-            byPodUid.remove(worker.pod.uid());
-            doomed.add(worker.pod.uid());
+        if (worker.hasPod()) {
+            byPodUid.remove(worker.pod().uid());
+            doomed.add(worker.pod().uid());
         }
     }
 }

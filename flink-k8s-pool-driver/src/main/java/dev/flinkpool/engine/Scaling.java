@@ -28,6 +28,9 @@ final class Scaling {
     private static final Duration LONGEST_REFILL_WAIT = Duration.ofSeconds(5);
     private static final Duration EMPTY_LIFETIME = Duration.ofMinutes(10);
 
+    /** How the API server's quota check begins a refusal. */
+    private static final String OVER_QUOTA = "exceeded quota";
+
     private final Context context;
     private final ScalePlanner planner;
     private final @Nullable String defaultSpec;
@@ -51,7 +54,7 @@ final class Scaling {
                 context.view.pods().stream().collect(groupingBy(PodView::workload));
         Map<String, List<Worker>> workers =
                 context.roster.select(Worker::isPlaced).stream()
-                        .collect(groupingBy(worker -> worker.workload));
+                        .collect(groupingBy(worker -> worker.seat().workload));
         String reserved = reservedWorkload();
         Set<String> names = new TreeSet<>(workers.keySet());
         context.view.workloads().forEach(workload -> names.add(workload.name()));
@@ -63,11 +66,14 @@ final class Scaling {
         emptySince.keySet().retainAll(names);
         starvedSince.keySet().retainAll(names);
         for (String name : names) {
-            scale(
-                    name,
-                    pods.getOrDefault(name, List.of()),
-                    workers.getOrDefault(name, List.of()),
-                    name.equals(reserved) ? context.settings.reserve() : 0);
+            context.observer.guard(
+                    "scale a workload",
+                    () ->
+                            scale(
+                                    name,
+                                    pods.getOrDefault(name, List.of()),
+                                    workers.getOrDefault(name, List.of()),
+                                    name.equals(reserved) ? context.settings.reserve() : 0));
         }
     }
 
@@ -82,11 +88,11 @@ final class Scaling {
                 keepers.computeIfAbsent(
                         name, key -> new WorkloadKeeper(context, planner, key, () -> ++serial));
         List<Worker> waiting =
-                workers.stream().filter(w -> w.pod == null && !w.isReturning()).collect(toList());
+                workers.stream().filter(w -> !w.hasPod() && !w.isReturning()).collect(toList());
         Map<Integer, Worker> returning = new HashMap<>();
         workers.stream()
-                .filter(w -> w.pod == null && w.isReturning())
-                .forEach(w -> returning.put(w.ordinal, w));
+                .filter(w -> !w.hasPod() && w.isReturning())
+                .forEach(w -> returning.put(((Role.Returning) w.role()).ordinal, w));
         WorkloadView workload = context.view.workload(name);
         if (workload == null) {
             create(keeper, name, pods, workers, waiting.size() + reserve);
@@ -127,7 +133,7 @@ final class Scaling {
         NodePool pool =
                 workers.isEmpty()
                         ? context.pools.get(0)
-                        : context.pool(workers.get(0).pool).orElse(null);
+                        : context.pool(workers.get(0).pool()).orElse(null);
         if (spec != null && pool != null && context.cluster.workloadName(pool, spec).equals(name)) {
             keeper.create(pool, spec, wanted, pods);
         }
@@ -140,13 +146,13 @@ final class Scaling {
             Map<Integer, Worker> returning) {
         Instant now = context.now();
         Iterator<Worker> rested =
-                waiting.stream().filter(worker -> !now.isBefore(worker.restUntil)).iterator();
+                waiting.stream().filter(worker -> !worker.setbacks.isResting(now)).iterator();
         for (PodView pod : parked) {
             Worker worker = returning.get(pod.ordinal());
             if (worker == null && rested.hasNext()) {
                 worker = rested.next();
             }
-            if (worker != null && !now.isBefore(worker.restUntil)) {
+            if (worker != null && !worker.setbacks.isResting(now)) {
                 context.roster.bind(worker, pod, now);
                 keeper.admitting(pod);
             }
@@ -157,12 +163,12 @@ final class Scaling {
     private boolean refillCanWait(List<Worker> workers) {
         Instant recently = context.now().minus(LONGEST_REFILL_WAIT);
         return context.settings.reserve() > 0
-                && workers.stream().allMatch(worker -> worker.pod != null)
+                && workers.stream().allMatch(Worker::hasPod)
                 && workers.stream()
                         .anyMatch(
                                 worker ->
                                         worker.pod().node() == null
-                                                && worker.podChosenAt.isAfter(recently));
+                                                && worker.tenure().since().isAfter(recently));
     }
 
     /** A current workload waits a while for new demand. A Deployment cannot shrink otherwise. */
@@ -217,12 +223,15 @@ final class Scaling {
                                         + "/"
                                         + workload.name())
                         : Notice.of(Reason.POD_REFUSED, subject + "cannot make pods: " + complaint);
-        if (waiting.stream().noneMatch(worker -> worker.announced.contains(notice.reason()))) {
-            context.observer.notice(notice);
-        }
+        boolean news = true;
         for (Worker worker : waiting) {
-            worker.announced.add(notice.reason());
-            worker.problem = notice;
+            news &= worker.reports.add(notice, "");
+            if (complaint.contains(OVER_QUOTA)) {
+                worker.setbacks.metQuota(context.now());
+            }
+        }
+        if (news) {
+            context.observer.notice(notice);
         }
     }
 }

@@ -19,9 +19,9 @@ final class StatusReport {
         context.pools.forEach(pool -> byPool.put(pool.name(), new ArrayList<>()));
         Set<String> unready = new HashSet<>();
         for (Worker worker : context.roster.select(Worker::isPlaced)) {
-            byPool.computeIfAbsent(worker.pool, key -> new ArrayList<>()).add(worker);
+            byPool.computeIfAbsent(worker.pool(), key -> new ArrayList<>()).add(worker);
             if (!worker.isReady()) {
-                unready.add(worker.workload);
+                unready.add(worker.seat().workload);
             }
         }
         int ready = 0;
@@ -44,17 +44,17 @@ final class StatusReport {
         int leaving = 0;
         String reason = "";
         for (Worker worker : workers) {
-            if (worker.departure != null) {
+            if (worker.exit() != null) {
                 leaving++;
             } else if (!worker.isReady()) {
                 pending++;
-            } else if (worker.granted) {
+            } else if (worker.isGranted()) {
                 running++;
             } else {
                 standby++;
             }
-            Notice problem = worker.problem;
-            if (problem != null && reason.isEmpty() && (worker.granted || !worker.isReady())) {
+            Notice problem = worker.reports.problem();
+            if (problem != null && reason.isEmpty() && (worker.isGranted() || !worker.isReady())) {
                 reason = problem.reason() + ": " + problem.text();
             }
         }

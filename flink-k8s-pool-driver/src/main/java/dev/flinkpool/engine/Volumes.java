@@ -3,6 +3,7 @@ package dev.flinkpool.engine;
 import dev.flinkpool.config.VolumeSettings;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Progress;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
@@ -45,7 +46,7 @@ final class Volumes {
                     due == null ? pod.phase() == PodView.Phase.DEAD : due.isAfter(context.now());
             WorkloadView set = context.view.workload(pod.workload());
             if (lost && set != null && context.isCurrent(set.pool(), set.revision())) {
-                expect(set.spec(), set.pool(), pod);
+                expect(set.spec(), set.pool(), set.revision(), pod);
             }
         }
     }
@@ -63,43 +64,40 @@ final class Volumes {
 
     /** A claim belongs to its workload, so it cannot follow a worker whose pool has changed. */
     boolean canFollow(Worker worker) {
-        return timeout.isPresent() && context.isCurrent(worker.pool, worker.revision);
+        return timeout.isPresent() && context.isCurrent(worker.pool(), worker.revision());
     }
 
     /** Call once Flink knows of the loss. A worker that never ran has nothing to come back for. */
     void bringBack(Worker lost) {
-        boolean replaced = lost.departure != null && lost.departure.standby != null;
-        if (canFollow(lost) && lost.warmSince != null && !replaced) {
-            expect(lost.spec, lost.pool, lost.pod());
+        if (canFollow(lost) && lost.progress() == Progress.BOOTED) {
+            expect(lost.spec, lost.pool(), lost.revision(), lost.pod());
         }
     }
 
-    private void expect(String spec, String pool, PodView lost) {
-        Worker returning = roster.add(spec);
-        returning.place(context.pool(pool).orElseThrow(), lost.workload(), context.now());
-        returning.ordinal = lost.ordinal();
-        returning.spareUntil = context.now().plus(timeout.orElseThrow());
+    private void expect(String spec, String pool, String revision, PodView lost) {
+        Instant now = context.now();
+        roster.add(spec, new Role.Returning(lost.ordinal(), now.plus(timeout.orElseThrow())))
+                .setSeat(new Seat(pool, revision, lost.workload(), now));
     }
 
     void giveUpStuckClaims() {
         if (timeout.isEmpty()) {
             return;
         }
-
-        for (Worker worker : roster.select(worker -> !worker.granted && !worker.isReady())) {
-            PodView pod = worker.pod;
-            if (pod == null && worker.isReturning() && isOutOfTime(worker)) {
+        Instant now = context.now();
+        for (Worker worker : roster.select(worker -> !worker.isGranted() && worker.isPlaced())) {
+            Duration patience = patience(worker);
+            if (worker.isReturning()
+                    && !worker.hasPod()
+                    && now.isAfter(worker.seat().since.plus(patience))) {
                 // The old pod has not gone, as on a dead node. Another ordinal has another claim.
                 startAfresh(worker, "its earlier pod still holds the claim");
-            } else if (pod != null && mayBeStuckOnClaim(pod) && isOutOfTime(worker)) {
-                discardClaim(worker, pod);
+            } else if (context.planners
+                    .start()
+                    .isStuckOnItsClaim(worker.start(), worker.isReturning(), patience, now)) {
+                discardClaim(worker, worker.pod());
             }
         }
-    }
-
-    private boolean isOutOfTime(Worker worker) {
-        Instant since = worker.isReturning() ? worker.placedAt : worker.podChosenAt;
-        return context.now().isAfter(since.plus(patience(worker)));
     }
 
     /**
@@ -107,12 +105,7 @@ final class Volumes {
      * ordinal may have an old claim too.
      */
     private Duration patience(Worker worker) {
-        return timeout.orElseThrow().multipliedBy(1L << worker.claimsGivenUp);
-    }
-
-    private static boolean mayBeStuckOnClaim(PodView pod) {
-        Notice trouble = pod.trouble();
-        return trouble == null ? pod.node() != null : trouble.reason() == Reason.UNSCHEDULABLE;
+        return timeout.orElseThrow().multipliedBy(1L << worker.setbacks.claimsGivenUp());
     }
 
     /** The claim goes first, or the controller would give it to the pod's successor. */
@@ -127,7 +120,7 @@ final class Volumes {
                             && !worker.isReady()) {
                         startAfresh(
                                 worker, "pod " + pod.name() + " could not start with its claim");
-                        worker.claimsGivenUp++;
+                        worker.setbacks.gaveUpClaim();
                     }
                 });
     }
@@ -136,8 +129,8 @@ final class Volumes {
         String text =
                 String.format(
                         "A TaskManager of workload %s gets a fresh volume, and will download its state: after %d s, %s.",
-                        worker.workload, patience(worker).toSeconds(), why);
-        context.observer.notice(Notice.of(Reason.VOLUME_GIVEN_UP, text).about(worker.pod));
+                        worker.seat().workload, patience(worker).toSeconds(), why);
+        context.observer.notice(Notice.of(Reason.VOLUME_GIVEN_UP, text).about(worker.podIfAny()));
         roster.unplace(worker);
     }
 }

@@ -1,136 +1,145 @@
 package dev.flinkpool.engine;
 
-import dev.flinkpool.config.NodePool;
-import dev.flinkpool.plan.Move;
-import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.PodView;
-import dev.flinkpool.plan.Protection;
-import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Progress;
+import dev.flinkpool.plan.Resident;
+import dev.flinkpool.plan.Start;
 import java.time.Instant;
-import java.util.EnumSet;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A TaskManager that we want or have. Until it is granted, Flink knows nothing of it, so it may
- * change its pool and its pod freely. From then on it is that one pod.
+ * A TaskManager that we want or have. Its {@link Role} says what for, and its {@link Progress}
+ * follows from its seat and its pod. Until it is granted it may change both freely. From then on it
+ * is that one pod.
  */
-final class Worker {
+final class Worker implements Resident {
     final String spec;
-    boolean granted;
+    final Reports reports = new Reports();
+    final Setbacks setbacks = new Setbacks();
+    private Role role;
+    private @Nullable Seat seat;
+    private @Nullable Tenure tenure;
 
-    /** Where it is placed. All three are empty until it is. */
-    String pool = "";
-
-    String revision = "";
-    String workload = "";
-    Instant placedAt = Instant.MIN;
-
-    /** The latest view of its pod, from the moment that the pod is chosen for admission. */
-    @Nullable PodView pod;
-
-    Instant podChosenAt = Instant.MIN;
-    Set<String> avoidedNodes = Set.of();
-
-    /** It takes no pod before this, after one that crashed while starting. */
-    Instant restUntil = Instant.MIN;
-
-    /** Whether its pod is known to carry our epoch and {@link #protection}. */
-    boolean stamped;
-
-    Optional<Protection> protection = Optional.empty();
-
-    /** The version of its pod that was last compared with {@link #protection}. */
-    long markedVersion;
-
-    /** When its process first tried to register. */
-    @Nullable Instant warmSince;
-
-    /** Set while it is a standby. */
-    @Nullable Worker replaces;
-
-    /** Set for a former standby: it is kept until then, even if Flink has not asked for it. */
-    @Nullable Instant spareUntil;
-
-    /** The ordinal whose claim it returns to, or -1. */
-    int ordinal = -1;
-
-    int claimsGivenUp;
-
-    /** Whether Flink has lost contact with it, as opposed to having no use for it. */
-    boolean lostContact;
-
-    /** Whether it is evicted and takes its volume along, so that it has no standby. */
-    boolean leavesWithVolume;
-
-    /** Whether its process has been told to end, so that its volume is free to move. */
-    boolean stopping;
-
-    /** Set while it is being handed over. */
-    @Nullable Departure departure;
-
-    /** The latest thing said about it, for the status. */
-    @Nullable Notice problem;
-
-    final Set<Reason> announced = EnumSet.noneOf(Reason.class);
-
-    /** What its handover was last said to wait for. */
-    String awaited = "";
-
-    Worker(String spec) {
+    Worker(String spec, Role role) {
         this.spec = spec;
+        this.role = role;
     }
 
-    PodView pod() {
-        return Objects.requireNonNull(pod, "the worker has no pod yet");
+    Role role() {
+        return role;
     }
 
-    boolean isPlaced() {
-        return !pool.isEmpty();
+    void become(Role next) {
+        role = next;
+    }
+
+    boolean isGranted() {
+        return role instanceof Role.Granted;
     }
 
     boolean isReturning() {
-        return !granted && ordinal >= 0;
+        return role instanceof Role.Returning;
+    }
+
+    boolean isStopping() {
+        return role instanceof Role.Stopping;
+    }
+
+    /** For a standby, the exit of its leaver. */
+    @Nullable Exit replaces() {
+        return role instanceof Role.Standby ? ((Role.Standby) role).leaver.exit() : null;
+    }
+
+    Progress progress() {
+        if (tenure == null) {
+            return seat == null ? Progress.UNPLACED : Progress.PLACED;
+        }
+        return tenure.bootedAt() == null ? Progress.of(tenure.pod()) : Progress.BOOTED;
+    }
+
+    boolean isPlaced() {
+        return seat != null;
+    }
+
+    boolean hasPod() {
+        return tenure != null;
     }
 
     boolean isReady() {
-        return warmSince != null || (pod != null && pod.phase() == PodView.Phase.RUNNING);
+        return progress().hasReached(Progress.RUNNING);
     }
 
-    /** How far it has come. The least advanced worker is the cheapest to give up. */
-    int progress() {
-        if (warmSince != null) {
-            return Integer.MAX_VALUE;
-        }
-        if (pod == null) {
-            return isPlaced() ? 1 : 0;
-        }
-        if (pod.node() == null) {
-            return pod.isParked() ? 2 : 3;
-        }
-        return isReady() ? 5 : 4;
+    Seat seat() {
+        return Objects.requireNonNull(seat, "the worker has no pool yet");
     }
 
-    void place(NodePool target, String workloadName, Instant now) {
-        pool = target.name();
-        revision = target.revision();
-        workload = workloadName;
-        placedAt = now;
+    Tenure tenure() {
+        return Objects.requireNonNull(tenure, "the worker has no pod yet");
     }
 
-    /** The state of a handover for one worker. */
-    static final class Departure {
-        final Move.Cause cause;
-        final Instant since;
-        final @Nullable Instant deadline;
-        @Nullable Worker standby;
+    @Nullable PodView podIfAny() {
+        return tenure == null ? null : tenure.pod();
+    }
 
-        Departure(Move.Cause cause, Instant since, @Nullable Instant deadline) {
-            this.cause = cause;
-            this.since = since;
-            this.deadline = deadline;
+    void setSeat(@Nullable Seat next) {
+        seat = next;
+        reports.problemSolved();
+    }
+
+    /** For the roster, which indexes pods. */
+    void setTenure(@Nullable Tenure next) {
+        tenure = next;
+    }
+
+    void see(PodView latest, Instant now) {
+        tenure().see(latest, now);
+        if (latest.node() != null) {
+            seat().gotNode(now);
         }
+    }
+
+    Start start() {
+        Start.Builder start =
+                Start.builder()
+                        .progress(progress())
+                        .placedAt(seat().since)
+                        .firstNodeAt(seat().firstNodeAt())
+                        .replaces(replaces());
+        if (tenure != null) {
+            start.pod(tenure.pod()).podSince(tenure.since()).avoidedNodes(tenure.avoidedNodes());
+        }
+        return start.build();
+    }
+
+    @Override
+    public PodView pod() {
+        return tenure().pod();
+    }
+
+    @Override
+    public String pool() {
+        return seat().pool;
+    }
+
+    @Override
+    public String revision() {
+        return seat().revision;
+    }
+
+    @Override
+    public @Nullable Exit exit() {
+        return role instanceof Role.Leaving ? ((Role.Leaving) role).exit : null;
+    }
+
+    @Override
+    public @Nullable Instant deletedAt() {
+        return tenure().deletedAt();
+    }
+
+    @Override
+    public @Nullable Instant stopAskedAt() {
+        return tenure().stopAskedAt();
     }
 }

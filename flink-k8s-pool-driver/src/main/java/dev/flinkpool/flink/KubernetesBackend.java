@@ -139,9 +139,7 @@ final class KubernetesBackend implements Backend {
             Objects.requireNonNull(topology)
                     .watchNodes(
                             settings.handoverTaints(),
-                            draining ->
-                                    kube.onEngineThread(
-                                            () -> engine.view().nodesDraining(draining)));
+                            news -> kube.onEngineThread(() -> engine.view().nodesChanged(news)));
         }
         Objects.requireNonNull(cluster).watch(engine.view());
         Objects.requireNonNull(pools).feed(engine::setPools);

@@ -2,9 +2,16 @@ package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Status;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.apache.flink.util.ExceptionUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -12,7 +19,13 @@ import org.slf4j.LoggerFactory;
 public final class Observers implements Observer {
     private static final Logger LOG = LoggerFactory.getLogger(PoolDriver.class);
 
+    private static final Logger FAULTS = LoggerFactory.getLogger(Passes.class);
+
+    /** A step that fails does so in every pass. */
+    private static final Duration FAULT_INTERVAL = Duration.ofMinutes(1);
+
     private final List<Observer> members = new CopyOnWriteArrayList<>();
+    private final Map<String, Instant> quietUntil = new HashMap<>();
 
     public void add(Observer observer) {
         members.add(observer);
@@ -25,16 +38,37 @@ public final class Observers implements Observer {
         } else {
             LOG.info("[{}] {}", notice.reason(), notice.text());
         }
-        members.forEach(member -> member.notice(notice));
+        tell(member -> member.notice(notice));
     }
 
     @Override
     public void status(Status status) {
-        members.forEach(member -> member.status(status));
+        tell(member -> member.status(status));
     }
 
     @Override
     public void apiError() {
-        members.forEach(Observer::apiError);
+        tell(Observer::apiError);
+    }
+
+    @Override
+    public void fault(String purpose, Throwable cause) {
+        Instant now = Instant.now();
+        if (now.isAfter(quietUntil.getOrDefault(purpose, Instant.MIN))) {
+            quietUntil.put(purpose, now.plus(FAULT_INTERVAL));
+            FAULTS.error(
+                    "A step of flink-k8s-pool failed. Running TaskManagers are not affected.",
+                    cause);
+            String text =
+                    "Could not "
+                            + purpose
+                            + "; will keep trying. "
+                            + ExceptionUtils.stripCompletionException(cause);
+            notice(Notice.of(Reason.DRIVER_FAULT, text));
+        }
+    }
+
+    private void tell(Consumer<Observer> news) {
+        members.forEach(member -> guard("pass on a report", () -> news.accept(member)));
     }
 }

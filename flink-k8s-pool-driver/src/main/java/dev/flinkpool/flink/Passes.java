@@ -1,8 +1,8 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.Engine;
+import dev.flinkpool.engine.Observer;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
@@ -10,17 +10,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
 import org.apache.flink.util.concurrent.ScheduledExecutor;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs passes on Flink's main thread: one for any number of inputs, and one at every tick. Inputs
  * from other threads wait in a queue and are applied, in order, just before a pass.
  */
 final class Passes implements Executor {
-    private static final Logger LOG = LoggerFactory.getLogger(Passes.class);
-    private static final Duration ERROR_INTERVAL = Duration.ofMinutes(1);
-
     /**
      * A pass looks at every pod, and every pod causes passes. A gap that grows with their number
      * keeps our share of the main thread the same at any size, and is too short to feel when small.
@@ -28,20 +23,21 @@ final class Passes implements Executor {
     private static final Duration GAP_PER_POD = Duration.ofNanos(200_000);
 
     private final ScheduledExecutor mainThread;
+    private final Observer observer;
     private final Runnable pass;
     private final IntSupplier size;
     private final Queue<Runnable> inputs = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean due = new AtomicBoolean();
     private volatile boolean running;
     private volatile long nextPassNanos = System.nanoTime();
-    private Instant nextError = Instant.MIN;
 
     /**
      * @param size how many pods or workers a pass has to look at
      */
-    Passes(ScheduledExecutor mainThread, Runnable pass, IntSupplier size) {
+    Passes(ScheduledExecutor mainThread, Observer observer, Runnable pass, IntSupplier size) {
         this.size = size;
         this.mainThread = mainThread;
+        this.observer = observer;
         this.pass = pass;
     }
 
@@ -73,7 +69,7 @@ final class Passes implements Executor {
 
     void applyInputs() {
         for (int left = inputs.size(); left > 0; left--) {
-            guarded(inputs.remove());
+            observer.guard("take in a change", inputs.remove());
         }
     }
 
@@ -91,21 +87,7 @@ final class Passes implements Executor {
         due.set(false);
         if (running) {
             applyInputs();
-            guarded(pass);
-        }
-    }
-
-    /** A fault of ours must not take the JobManager, and with it every running job, down. */
-    private void guarded(Runnable step) {
-        try {
-            step.run();
-        } catch (RuntimeException e) {
-            if (Instant.now().isAfter(nextError)) {
-                nextError = Instant.now().plus(ERROR_INTERVAL);
-                LOG.error(
-                        "A step of flink-k8s-pool failed. Running TaskManagers are not affected.",
-                        e);
-            }
+            observer.guard("keep Flink's books", pass);
         }
     }
 }

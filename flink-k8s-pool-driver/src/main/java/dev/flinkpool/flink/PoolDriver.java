@@ -6,11 +6,16 @@ import dev.flinkpool.engine.Engine;
 import dev.flinkpool.engine.EngineSettings;
 import dev.flinkpool.engine.FlinkPort;
 import dev.flinkpool.engine.Grant;
+import dev.flinkpool.plan.HandoverPlanner;
+import dev.flinkpool.plan.Planners;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.ScalePlanner;
+import dev.flinkpool.plan.StartPlanner;
 import dev.flinkpool.plan.Usage;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -85,15 +90,19 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
             Executor ioExecutor,
             BlockedNodeRetriever blockedNodes)
             throws Exception {
-        Passes loop = new Passes(mainThread, this::pass, () -> engine().size());
+        Passes loop = new Passes(mainThread, observers, this::pass, () -> engine().size());
         passes = loop;
         ClusterPort cluster = backend.connect(loop, observers);
         Duration startTimeout =
                 flinkConfig.get(ResourceManagerOptions.TASK_MANAGER_REGISTRATION_TIMEOUT);
+        Planners planners =
+                Planners.of(
+                        new ScalePlanner(),
+                        new StartPlanner(startTimeout, settings.spillOverTimeout()),
+                        new HandoverPlanner());
         Engine started =
                 new Engine(
-                        EngineSettings.of(
-                                settings, backend.defaultSpec(), startTimeout, new ScalePlanner()),
+                        EngineSettings.of(settings, backend.defaultSpec(), planners),
                         cluster,
                         new Port(handler, blockedNodes),
                         observers,
@@ -111,18 +120,14 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
 
     @Override
     public void terminate() {
-        if (passes != null) {
-            passes.stop();
-        }
+        stopPasses();
         backend.close();
     }
 
     @Override
     public void deregisterApplication(ApplicationStatus finalStatus, @Nullable String diagnostics) {
         LOG.info("Deleting the cluster, since its application has ended as {}.", finalStatus);
-        if (passes != null) {
-            passes.stop();
-        }
+        stopPasses();
         backend.deleteCluster();
     }
 
@@ -145,6 +150,10 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         workersByName.remove(worker.podName(), worker);
         supervisor.released(worker);
         engine().release(worker.podUid());
+    }
+
+    Clock clock() {
+        return clock;
     }
 
     Engine engine() {
@@ -170,13 +179,22 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         Objects.requireNonNull(passes).wake();
     }
 
+    private void stopPasses() {
+        if (passes != null) {
+            passes.stop();
+        }
+        if (engine != null) {
+            engine.stop();
+        }
+    }
+
     private PoolWorker remember(PoolWorker worker) {
         workersByName.put(worker.podName(), worker);
         return worker;
     }
 
     private void pass() {
-        engine().pass();
+        observers.guard("run a pass", engine()::pass);
         supervisor.afterPass();
     }
 
@@ -211,12 +229,31 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         }
 
         @Override
-        public void terminated(PodView pod, String diagnostics, boolean replace) {
+        public Recovery recovery(String jobId, Set<String> gone, Instant since) {
+            return supervisor.recovery(jobId, gone, since);
+        }
+
+        @Override
+        public void cutOver(PodView pod, String diagnostics) {
+            report(pod, diagnostics, Ending.CUT_OVER);
+        }
+
+        @Override
+        public void died(PodView pod, String diagnostics) {
+            report(pod, diagnostics, Ending.DIED);
+        }
+
+        @Override
+        public void letGo(PodView pod, String diagnostics, boolean replace) {
+            report(pod, diagnostics, replace ? Ending.UNSTARTED : Ending.IDLE);
+        }
+
+        private void report(PodView pod, String diagnostics, Ending how) {
             PoolWorker worker = workersByName.get(pod.name());
             if (worker != null && worker.podUid().equals(pod.uid())) {
                 supervisor.terminate(
                         worker,
-                        replace,
+                        how,
                         () -> {
                             if (workersByName.remove(worker.podName(), worker)) {
                                 handler.onWorkerTerminated(worker.getResourceID(), diagnostics);

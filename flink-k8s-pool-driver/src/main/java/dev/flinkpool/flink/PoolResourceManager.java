@@ -2,9 +2,11 @@ package dev.flinkpool.flink;
 
 import dev.flinkpool.observe.PoolMetrics;
 import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Usage;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -13,9 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.ResourceManagerOptions;
 import org.apache.flink.runtime.blocklist.BlocklistUtils;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
@@ -49,12 +51,12 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     private final PoolDriver driver;
     private final SlotManager slots;
-    private final Clock clock = Clock.systemUTC();
+    private final Clock clock;
     private final HeldRegistrations held;
-    private final HeldRequirements requirements = new HeldRequirements(clock);
+    private final HeldRequirements requirements;
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
-    private final Map<String, JobWatch> jobs = new HashMap<>();
+    private final Jobs jobs;
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
         super(
@@ -81,8 +83,16 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                                         .RESOURCE_MANAGER_PREVIOUS_WORKER_RECOVERY_TIMEOUT),
                 parts.ioExecutor());
         this.driver = driver;
+        this.clock = driver.clock();
+        this.requirements = new HeldRequirements(clock);
         this.slots = parts.runtimeServices().getSlotManager();
         this.held = new HeldRegistrations(podUid -> driver.engine().holdsRegistration(podUid));
+        this.jobs =
+                new Jobs(
+                        parts.configuration(),
+                        task -> getMainThreadExecutor().execute(task),
+                        driver.observers(),
+                        clock);
         driver.superviseWith(new Books());
     }
 
@@ -153,24 +163,23 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             JobMasterId masterId,
             String address,
             CompletableFuture<RegistrationResponse> response) {
-        Executor mainThread = getMainThreadExecutor();
+        Supplier<CompletableFuture<JobMasterCalls>> connect =
+                () ->
+                        getRpcService()
+                                .connect(address, masterId, JobMasterGateway.class)
+                                .thenApply(this::callsTo);
+        // Flink itself deals with a response that fails: the master registers again.
         CompletableFuture<?> unused =
-                getRpcService()
-                        .connect(address, masterId, JobMasterGateway.class)
-                        .thenAcceptBothAsync(
-                                response,
-                                (master, answer) -> {
-                                    if (answer instanceof RegistrationResponse.Success) {
-                                        jobs.put(
-                                                job.toString(),
-                                                new JobWatch(
-                                                        callsTo(master),
-                                                        flinkConfig,
-                                                        mainThread,
-                                                        clock));
-                                    }
-                                },
-                                mainThread);
+                response.thenAcceptAsync(
+                        answer -> {
+                            if (answer instanceof RegistrationResponse.Success) {
+                                driver.observers()
+                                        .guard(
+                                                "follow a job",
+                                                () -> jobs.registered(job.toString(), connect));
+                            }
+                        },
+                        getMainThreadExecutor());
         return response;
     }
 
@@ -183,9 +192,17 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     }
 
     @Override
+    public void disconnectJobManager(JobID job, JobStatus status, Exception cause) {
+        if (status == JobStatus.FAILED) {
+            jobs.failed(job.toString());
+        }
+        super.disconnectJobManager(job, status, cause);
+    }
+
+    @Override
     protected void removeJob(JobID job, Exception cause) {
         requirements.forget(job.toString());
-        jobs.remove(job.toString());
+        jobs.removed(job.toString());
         super.removeJob(job, cause);
     }
 
@@ -277,30 +294,29 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             Map<String, JobState> states = new HashMap<>();
             for (SlotInfo slot :
                     instanceOf(worker).map(slots::getAllocatedSlotsOf).orElse(List.of())) {
-                JobWatch job = jobs.get(slot.getJobId().toString());
-                states.put(
-                        slot.getJobId().toString(), job == null ? JobState.UNKNOWN : job.state());
+                states.computeIfAbsent(slot.getJobId().toString(), jobs::state);
             }
             return states;
         }
 
         @Override
         public CompletableFuture<?> checkpoint(String jobId) {
-            JobWatch job = jobs.get(jobId);
-            return job == null
-                    ? CompletableFuture.failedFuture(
-                            new IllegalStateException("its master is not connected"))
-                    : job.checkpoint();
+            return jobs.checkpoint(jobId);
+        }
+
+        @Override
+        public Recovery recovery(String jobId, Set<String> gone, Instant since) {
+            return jobs.recovery(jobId, gone, since);
         }
 
         /**
          * Flink asks for a replacement at once if, and only if, its declaration counts the worker.
          */
         @Override
-        public void terminate(PoolWorker worker, boolean replace, Runnable tellFlink) {
+        public void terminate(PoolWorker worker, Ending how, Runnable tellFlink) {
             WorkerResourceSpec spec = registered(worker).map(WorkerProcess::spec).orElse(null);
             declareAgain();
-            if (replace || spec == null) {
+            if (how != Ending.IDLE || spec == null) {
                 jobsOn(worker).keySet().forEach(requirements::hold);
                 tellFlink.run();
             } else {

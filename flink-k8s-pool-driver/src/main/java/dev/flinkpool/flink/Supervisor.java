@@ -1,6 +1,9 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Usage;
+import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** What the ResourceManager adds to the driver: it knows the jobs, and keeps Flink's books. */
@@ -25,13 +28,17 @@ public interface Supervisor {
     /** Completes on the main thread. */
     CompletableFuture<?> checkpoint(String jobId);
 
+    /** See {@link dev.flinkpool.engine.FlinkPort#recovery}. A job that is not known has ended. */
+    default Recovery recovery(String jobId, Set<String> gone, Instant since) {
+        return Recovery.ENDED;
+    }
+
     /**
      * Wraps the report that a worker is gone.
      *
-     * @param replace false for an idle worker, which nothing is waiting for
      * @param tellFlink reports the worker as terminated; it must be run exactly once
      */
-    default void terminate(PoolWorker worker, boolean replace, Runnable tellFlink) {
+    default void terminate(PoolWorker worker, Ending how, Runnable tellFlink) {
         tellFlink.run();
     }
 

@@ -1,10 +1,10 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.cache.Topology;
+import dev.flinkpool.plan.NodeNews;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +22,9 @@ public final class ClusterTopology implements Topology {
      * Starts the one node watch, if the right is there, and returns its live view. It may block.
      */
     public synchronized Map<String, Map<String, String>> watchNodes(
-            List<String> handoverTaints, Consumer<Set<String>> onDraining) {
+            List<String> handoverTaints, Consumer<NodeNews> onNews) {
         if (labelsByNode == null) {
-            NodeWatch nodes = new NodeWatch(handoverTaints, onDraining);
+            NodeWatch nodes = new NodeWatch(handoverTaints, onNews);
             if (new Rights(api).has(Rights.NODES)) {
                 api.follow("nodes", ListWatch.Polling.SLOWING, api.client().nodes(), nodes);
             }
@@ -35,7 +35,7 @@ public final class ClusterTopology implements Topology {
 
     @Override
     public Map<String, Map<String, String>> nodeLabels() {
-        return watchNodes(List.of(), draining -> {});
+        return watchNodes(List.of(), news -> {});
     }
 
     @Override

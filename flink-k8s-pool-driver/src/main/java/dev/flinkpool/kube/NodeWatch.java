@@ -1,6 +1,8 @@
 package dev.flinkpool.kube;
 
+import dev.flinkpool.plan.NodeNews;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -10,24 +12,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSpec;
 
 /** Keeps what the driver needs to know of each node. It needs {@link Rights#NODES}. */
 public final class NodeWatch implements ListWatch.Listener<Node> {
-    /** Cluster Autoscaler sets it minutes before it drains a node, and may take it off again. */
-    private static final String DELETION_CANDIDATE = "DeletionCandidateOfClusterAutoscaler";
-
-    private final Set<String> drainTaints = new HashSet<>(Set.of(DELETION_CANDIDATE));
-    private final Consumer<Set<String>> onDraining;
+    private final NodeNotices notices;
+    private final Consumer<NodeNews> onNews;
     private final Set<String> draining = new HashSet<>();
+    private final Map<String, NodeNews.Ending> ending = new HashMap<>();
     private final Map<String, Map<String, String>> labelsByNode = new ConcurrentHashMap<>();
 
     /**
-     * @param onDraining gets the nodes that are about to be drained, whenever they change
+     * @param onNews hears whenever the nodes that are about to be drained or to end have changed
      */
-    public NodeWatch(List<String> handoverTaints, Consumer<Set<String>> onDraining) {
-        this.drainTaints.addAll(handoverTaints);
-        this.onDraining = onDraining;
+    public NodeWatch(List<String> handoverTaints, Consumer<NodeNews> onNews) {
+        this.notices = new NodeNotices(handoverTaints);
+        this.onNews = onNews;
     }
 
     /** A live view, which any thread may read. */
@@ -38,37 +37,47 @@ public final class NodeWatch implements ListWatch.Listener<Node> {
     @Override
     public void listed(List<Node> nodes, long version) {
         draining.clear();
+        ending.clear();
         nodes.forEach(this::record);
         labelsByNode
                 .keySet()
                 .retainAll(nodes.stream().map(NodeWatch::nameOf).collect(Collectors.toSet()));
-        onDraining.accept(Set.copyOf(draining));
+        publish();
     }
 
     @Override
     public void changed(Node node) {
         if (record(node)) {
-            onDraining.accept(Set.copyOf(draining));
+            publish();
         }
     }
 
     @Override
     public void removed(Node lastState) {
         labelsByNode.remove(nameOf(lastState));
+        ending.remove(nameOf(lastState));
         if (draining.remove(nameOf(lastState))) {
-            onDraining.accept(Set.copyOf(draining));
+            publish();
         }
     }
 
-    /** Returns whether the set of draining nodes has changed. */
+    /** Returns whether that is news. */
     private boolean record(Node node) {
-        labelsByNode.put(nameOf(node), Metadata.labels(node));
-        NodeSpec spec = Objects.requireNonNullElseGet(node.getSpec(), NodeSpec::new);
-        boolean leaving =
-                Objects.equals(spec.getUnschedulable(), true)
-                        || Metadata.each(spec.getTaints())
-                                .anyMatch(taint -> drainTaints.contains(taint.getKey()));
-        return leaving ? draining.add(nameOf(node)) : draining.remove(nameOf(node));
+        String name = nameOf(node);
+        labelsByNode.put(name, Metadata.labels(node));
+        NodeNews.Ending end = notices.endingOf(node).orElse(null);
+        boolean endChanged =
+                !Objects.equals(end, end == null ? ending.remove(name) : ending.put(name, end));
+        boolean leaving = end != null || notices.announcesDrain(node);
+        return (leaving ? draining.add(name) : draining.remove(name)) || endChanged;
+    }
+
+    private void publish() {
+        onNews.accept(
+                NodeNews.of(
+                        Set.copyOf(labelsByNode.keySet()),
+                        Set.copyOf(draining),
+                        Map.copyOf(ending)));
     }
 
     private static String nameOf(Node node) {

@@ -1,7 +1,9 @@
 package dev.flinkpool.observe;
 
 import dev.flinkpool.engine.Observer;
+import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Status;
 import java.time.Duration;
@@ -22,13 +24,6 @@ import org.apache.flink.runtime.metrics.DescriptiveStatisticsHistogram;
 /** The driver's Flink metrics. Reporters read them from threads of their own. */
 public final class PoolMetrics implements Observer {
     private static final int TIMED_HANDOVERS = 100;
-    private static final Map<Reason, String> OUTCOMES =
-            Map.of(
-                    Reason.HANDOVER_COMPLETED, "completed",
-                    Reason.HANDOVER_NO_STANDBY, "noStandby",
-                    Reason.HANDOVER_NO_CHECKPOINT, "noCheckpoint",
-                    Reason.HOLD_ENDED_EARLY, "endedEarly",
-                    Reason.IDLE_WORKER_LEFT, "idle");
     private static final Map<String, ToIntFunction<Status.Pool>> PHASES =
             Map.of(
                     "running", Status.Pool::running,
@@ -41,6 +36,7 @@ public final class PoolMetrics implements Observer {
     private final Map<Reason, Counter> outcomes = new EnumMap<>(Reason.class);
     private final Counter apiErrors;
     private final Histogram handoverMillis;
+    private final Histogram pauseMillis;
     private final Set<String> poolsWithGauges = new HashSet<>();
     private volatile Status status = Status.EMPTY;
 
@@ -50,15 +46,20 @@ public final class PoolMetrics implements Observer {
         for (Reason reason : Reason.values()) {
             reports.put(reason, counter(group.addGroup("reason", reason.toString()), "reports"));
         }
-        OUTCOMES.forEach(
-                (reason, name) ->
-                        outcomes.put(
-                                reason, counter(group.addGroup("outcome", name), "handovers")));
+        for (Outcome outcome : Outcome.values()) {
+            // Kept apart, since alerts take every other outcome than two for a failover.
+            String family = outcome.phase() == HandoverPhase.ABORTED ? "aborted" : "outcome";
+            outcomes.put(
+                    outcome.reason(),
+                    counter(group.addGroup(family, outcome.label()), "handovers"));
+        }
         group.counter("spillOvers", Objects.requireNonNull(reports.get(Reason.SPILL_OVER)));
         apiErrors = counter(group, "apiErrors");
         handoverMillis =
                 group.histogram(
                         "handoverMillis", new DescriptiveStatisticsHistogram(TIMED_HANDOVERS));
+        pauseMillis =
+                group.histogram("pauseMillis", new DescriptiveStatisticsHistogram(TIMED_HANDOVERS));
         group.gauge("unplaced", (Gauge<Integer>) () -> status.unplaced());
     }
 
@@ -71,6 +72,10 @@ public final class PoolMetrics implements Observer {
         Duration took = notice.took();
         if (took != null) {
             handoverMillis.update(took.toMillis());
+        }
+        Duration pause = notice.pause();
+        if (pause != null) {
+            pauseMillis.update(pause.toMillis());
         }
     }
 

@@ -21,22 +21,23 @@ public abstract class CheckpointLog {
 
     abstract Duration took();
 
-    /** When the last few attempts failed, if none has completed since. */
+    /** When the last few attempts failed. */
     abstract List<Instant> failures();
 
+    /** Why the last attempt failed. Empty if it did not. */
     abstract String error();
 
     public CheckpointLog started() {
         return new AutoValue_CheckpointLog(true, covered(), took(), failures(), error());
     }
 
-    public static CheckpointLog completed(Instant askedAt, Instant now) {
+    public CheckpointLog completed(Instant askedAt, Instant now) {
         return new AutoValue_CheckpointLog(
-                false, askedAt, Duration.between(askedAt, now), List.of(), "");
+                false, askedAt, Duration.between(askedAt, now), failures(), "");
     }
 
     public CheckpointLog failed(Instant now, String cause) {
-        List<Instant> latest = new ArrayList<>(failures());
+        List<Instant> latest = new ArrayList<>(isFailing() ? failures() : List.of());
         latest.add(now);
         if (latest.size() > ATTEMPTS) {
             latest.remove(0);
@@ -44,16 +45,23 @@ public abstract class CheckpointLog {
         return new AutoValue_CheckpointLog(false, covered(), took(), latest, cause);
     }
 
+    public boolean isFailing() {
+        return !error().isEmpty();
+    }
+
     boolean covers(Instant moment) {
         return !covered().isBefore(moment);
     }
 
-    boolean keptFailingSince(Instant moment) {
-        return failures().size() == ATTEMPTS && !failures().get(0).isBefore(moment);
+    Instant lastFailure() {
+        return failures().isEmpty() ? Instant.MIN : failures().get(failures().size() - 1);
     }
 
-    boolean mayStart(Instant now, Duration pauseAfterFailure) {
-        return !running()
-                && failures().stream().noneMatch(at -> at.plus(pauseAfterFailure).isAfter(now));
+    boolean keptFailingSince(Instant moment) {
+        return isFailing() && failures().size() == ATTEMPTS && !failures().get(0).isBefore(moment);
+    }
+
+    boolean rests(Instant now, Duration pauseAfterFailure) {
+        return isFailing() && lastFailure().plus(pauseAfterFailure).isAfter(now);
     }
 }

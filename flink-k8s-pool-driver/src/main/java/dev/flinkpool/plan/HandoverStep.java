@@ -3,29 +3,36 @@ package dev.flinkpool.plan;
 import com.google.auto.value.AutoValue;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The next step for workers that move together. */
+/** The next step of a handover whose leavers still work. */
 @AutoValue
 public abstract class HandoverStep {
-    public abstract List<Move> group();
+    public abstract HandoverPhase phase();
 
     /** Ids of the jobs to checkpoint now. */
     public abstract Set<String> checkpoint();
 
-    /** The workers to report as terminated now. Empty while the group waits. */
+    /** The workers to end now. */
     public abstract List<Move> cutOver();
 
-    /** What the group waits for, or how its handover ends. */
-    public abstract Reason reason();
-
+    /** What it waits for, or the grounds for the outcome. */
     public abstract String detail();
 
-    static HandoverStep waitFor(List<Move> group, Set<String> checkpoint, String what) {
-        return new AutoValue_HandoverStep(
-                group, checkpoint, List.of(), Reason.HANDOVER_WAITING, what);
+    /** Set unless it waits. */
+    public abstract @Nullable Outcome outcome();
+
+    static HandoverStep waitIn(HandoverPhase phase, Set<String> checkpoint, String what) {
+        return new AutoValue_HandoverStep(phase, checkpoint, List.of(), what, null);
     }
 
-    static HandoverStep finish(List<Move> group, List<Move> going, Reason reason, String detail) {
-        return new AutoValue_HandoverStep(group, Set.of(), going, reason, detail);
+    static HandoverStep cutOver(List<Move> going, Outcome outcome, String detail) {
+        return new AutoValue_HandoverStep(
+                HandoverPhase.CUTTING_OVER, Set.of(), going, detail, outcome);
+    }
+
+    static HandoverStep timeOut(String what) {
+        return new AutoValue_HandoverStep(
+                HandoverPhase.ABORTED, Set.of(), List.of(), what, Outcome.TIMED_OUT);
     }
 }

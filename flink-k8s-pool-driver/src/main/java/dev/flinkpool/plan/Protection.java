@@ -19,6 +19,13 @@ public abstract class Protection {
     /** Recent planned moves by job id. They are kept on the pod, to outlive the JobManager. */
     public abstract Map<String, Instant> moves();
 
+    /** No policy can keep a machine that is going to end, and protection only delays its drain. */
+    public static Optional<Protection> onEndingNode(EvictionPolicy policy) {
+        return policy == EvictionPolicy.NONE
+                ? Optional.empty()
+                : Optional.of(free(Exit.Cause.NODE_ENDING.explanation()));
+    }
+
     /**
      * Empty if the policy writes no annotations.
      *

@@ -42,9 +42,18 @@ public abstract class Usage {
                         .allMatch(job -> job == JobState.MOVABLE || job == JobState.RESTORING);
     }
 
+    /** Whether it has work that no checkpoint can save, and that comes to an end by itself. */
+    public final boolean mayFinish() {
+        return mayHoldShuffleData() || jobs().containsValue(JobState.BATCH);
+    }
+
+    final boolean mayHoldShuffleData() {
+        return kind() == Kind.SHUFFLE_DATA || kind() == Kind.UNSURE;
+    }
+
     /** Why moving the worker now would lose real work, if it would. */
     public final Optional<String> risk() {
-        if (kind() == Kind.SHUFFLE_DATA || kind() == Kind.UNSURE) {
+        if (mayHoldShuffleData()) {
             return Optional.of("it may hold shuffle data");
         }
         return jobs().values().stream()

@@ -8,17 +8,25 @@ import static org.mockito.Mockito.when;
 
 import dev.flinkpool.model.Timeline;
 import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Recovery;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.restartstrategy.RestartStrategies;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.ArchivedExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ArchivedExecutionVertex;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.scheduler.ExecutionGraphInfo;
+import org.apache.flink.runtime.taskmanager.TaskManagerLocation;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -30,7 +38,9 @@ class JobWatchTest {
     private final CheckpointStatsSnapshot stats =
             mock(CheckpointStatsSnapshot.class, RETURNS_DEEP_STUBS);
     private final ArchivedExecutionVertex task = mock(ArchivedExecutionVertex.class);
+    private final List<Throwable> failures = new ArrayList<>();
     private int graphsRead;
+    private boolean statsFail;
     private boolean masterAnswers = true;
     private final JobWatch watch =
             new JobWatch(
@@ -43,11 +53,16 @@ class JobWatchTest {
                                 graphsRead++;
                                 return completedFuture(new ExecutionGraphInfo(graph, List.of()));
                             },
-                            () -> completedFuture(stats),
+                            () ->
+                                    statsFail
+                                            ? CompletableFuture.failedFuture(
+                                                    new IllegalStateException())
+                                            : completedFuture(stats),
                             CompletableFuture::new),
                     clusterConfig,
                     Runnable::run,
-                    time);
+                    time,
+                    failures::add);
 
     @BeforeEach
     void aRunningJobWithACheckpoint() {
@@ -77,6 +92,62 @@ class JobWatchTest {
 
         when(task.getExecutionState()).thenReturn(ExecutionState.RUNNING);
         assertThat(later()).isEqualTo(JobState.MOVABLE);
+    }
+
+    @Test
+    void aJobThatIsNotRunningHasNoGraphRead() {
+        when(graph.getState()).thenReturn(JobStatus.RESTARTING);
+
+        assertThat(List.of(later(), later())).containsOnly(JobState.RESTORING);
+        assertThat(graphsRead).isZero();
+    }
+
+    @Test
+    void aLargeJobThatRestoresForTenMinutesHasItsGraphReadRarely() {
+        when(graph.getAllExecutionVertices()).thenReturn(Collections.nCopies(500, task));
+        when(task.getExecutionState()).thenReturn(ExecutionState.INITIALIZING);
+
+        for (int seconds = 0; seconds < 600; seconds += 3) {
+            assertThat(later()).isEqualTo(JobState.RESTORING);
+        }
+
+        assertThat(graphsRead).isBetween(10, 18);
+    }
+
+    @Test
+    void aJobHasRecoveredOnceAllItsTasksRunElsewhere() {
+        later();
+        Instant loss = time.instant();
+        runOn("leaver", loss.minusSeconds(60));
+        assertThat(recoveryLater(loss)).isEqualTo(Recovery.PENDING);
+
+        when(task.getExecutionState()).thenReturn(ExecutionState.INITIALIZING);
+        assertThat(recoveryLater(loss)).isEqualTo(Recovery.PENDING);
+
+        runOn("standby", loss.plusMillis(700));
+        assertThat(recoveryLater(loss)).isEqualTo(Recovery.running(loss.plusMillis(700)));
+    }
+
+    @Test
+    void aJobWhoseNatureIsKnownForGoodIsStillSeenToRecover() {
+        when(graph.getCheckpointCoordinatorConfiguration()).thenReturn(null);
+        later();
+        Instant loss = time.instant();
+
+        runOn("standby", loss.plusMillis(700));
+
+        assertThat(recoveryLater(loss).kind()).isEqualTo(Recovery.Kind.RUNNING);
+        assertThat(later()).isEqualTo(JobState.NO_CHECKPOINTING);
+    }
+
+    @Test
+    void callsThatKeepFailingAreReportedOnce() {
+        statsFail = true;
+        later();
+        assertThat(failures).isEmpty();
+
+        assertThat(List.of(later(), later(), later(), later())).containsOnly(JobState.UNKNOWN);
+        assertThat(failures).hasSize(1);
     }
 
     @Test
@@ -130,6 +201,23 @@ class JobWatchTest {
     private void restartStrategy(RestartStrategies.RestartStrategyConfiguration strategy) {
         when(graph.getArchivedExecutionConfig().getRestartStrategyDescription())
                 .thenReturn(strategy.getDescription());
+    }
+
+    private void runOn(String podUid, Instant since) {
+        when(task.getExecutionState()).thenReturn(ExecutionState.RUNNING);
+        when(task.getStateTimestamp(ExecutionState.RUNNING)).thenReturn(since.toEpochMilli());
+        when(task.getCurrentAssignedResourceLocation())
+                .thenReturn(
+                        new TaskManagerLocation(
+                                new ResourceID("pod", podUid),
+                                InetAddress.getLoopbackAddress(),
+                                1));
+    }
+
+    private Recovery recoveryLater(Instant loss) {
+        time.runFor(1000);
+        watch.recovery(Set.of("leaver"), loss);
+        return watch.recovery(Set.of("leaver"), loss);
     }
 
     private JobState later() {

@@ -1,9 +1,7 @@
 package dev.flinkpool.model;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** Keeps pods and workloads, enforces the quota, and deletes gracefully. */
@@ -35,8 +33,8 @@ public final class ApiServer {
     /** By the UID of the workload. */
     final Map<String, Deletion> deletions = new HashMap<>();
 
-    /** The UIDs of workloads that have adopted pods which an outsider had orphaned. */
-    final Set<String> adopters = new HashSet<>();
+    /** When a workload last adopted a pod that an outsider had orphaned, by its UID. */
+    public final Map<String, Long> adoptedAt = new HashMap<>();
 
     private long version;
 

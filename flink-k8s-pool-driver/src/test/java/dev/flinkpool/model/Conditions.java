@@ -16,6 +16,9 @@ public final class Conditions {
     /** Whether the API server answers all of the driver's calls with 429 or 503. */
     public boolean outage;
 
+    /** Whether it answers them all with 409. */
+    public boolean conflicts;
+
     /** The most pods that may exist. */
     public int quota;
 
@@ -45,6 +48,7 @@ public final class Conditions {
         driverCall = Delay.BRIEF;
         callFaults = 0;
         outage = false;
+        conflicts = false;
         marksRefused = false;
         quota = Integer.MAX_VALUE;
         scheduling = Delay.BRIEF;

@@ -18,6 +18,9 @@ import java.util.function.Supplier;
 abstract class Controller {
     private static final long LONGEST_BACK_OFF = 1_000_000;
 
+    /** The longest that a controller's view is late, when its watch stalls too. */
+    private static final long CATCHING_UP = 15_000;
+
     /** One API call of a sync. It returns an error, or null. */
     interface Call extends Supplier<String> {}
 
@@ -95,7 +98,8 @@ abstract class Controller {
     final boolean delete(Pod pod, Workload owner, Actor blame) {
         api.time.log(() -> "controller deletes " + pod + " for " + owner);
         // Orphans change its count at a moment that the driver can neither see nor choose.
-        boolean adopted = api.adopters.contains(owner.uid);
+        Long adoptedAt = api.adoptedAt.get(owner.uid);
+        boolean adopted = adoptedAt != null && api.time.now() <= adoptedAt + CATCHING_UP;
         return api.deletePod(pod.name, api.podGrace, adopted ? Actor.OUTSIDER : blame);
     }
 
@@ -132,7 +136,7 @@ abstract class Controller {
         }
         if (latest.owner.isEmpty()) {
             latest = api.pods.update(pod, next -> next.owner = workload.uid);
-            api.adopters.add(workload.uid);
+            api.adoptedAt.put(workload.uid, api.time.now());
         }
         return latest.owner.equals(workload.uid);
     }

@@ -14,6 +14,9 @@ public final class Network {
     /** Runs when a write has been sent, and again when it has landed. */
     public Runnable onWrite = () -> {};
 
+    /** Runs within each call, on the caller's stack. */
+    public Runnable onSend = () -> {};
+
     private final Timeline time;
     private final Conditions conditions;
     private final String sender;
@@ -51,12 +54,13 @@ public final class Network {
 
     <T> CompletableFuture<Reply<T>> read(Supplier<String> what, Supplier<Reply<T>> server) {
         time.log(() -> sender + " sends: " + what.get());
-        CompletableFuture<Reply<T>> future = new Strict<>(time);
+        onSend.run();
+        CompletableFuture<Reply<T>> future = new CompletableFuture<>();
         int fault =
                 conditions.outage
                         ? 0
                         : time.chance(conditions.callFaults) ? time.between(0, 3) : -1;
-        switch (fault) {
+        switch (conditions.conflicts ? 1 : fault) {
             case 0 -> answer(future, conditions.driverCall, unknown("503 or 429"));
             case 1 -> answer(future, Delay.BRIEF, Reply.failed(Reply.Kind.STALE, "409 Conflict"));
             case 2, 3 -> {
@@ -95,22 +99,5 @@ public final class Network {
 
     private static <T> Reply<T> unknown(String detail) {
         return Reply.failed(Reply.Kind.UNKNOWN, detail);
-    }
-
-    /** Fails the run if the engine throws while it handles the answer. */
-    private static final class Strict<T> extends CompletableFuture<T> {
-        private final Timeline time;
-
-        Strict(Timeline time) {
-            this.time = time;
-        }
-
-        @Override
-        public CompletableFuture<Void> thenAccept(Consumer<? super T> action) {
-            return super.thenAccept(action)
-                    .whenComplete(
-                            (done, thrown) ->
-                                    time.check(thrown == null, () -> "A callback threw " + thrown));
-        }
     }
 }

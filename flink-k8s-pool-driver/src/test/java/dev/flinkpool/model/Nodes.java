@@ -1,11 +1,14 @@
 package dev.flinkpool.model;
 
+import dev.flinkpool.plan.NodeNews;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
@@ -24,10 +27,20 @@ public final class Nodes {
         public boolean cordoned;
         public boolean powered = true;
 
+        /** It is marked for a drain, with nothing that keeps the scheduler off. */
+        public boolean candidate;
+
+        /** How long it has to live after its notice, or 0. Its taint keeps pods off. */
+        public long notice;
+
         Node(String name, String pool, int capacity) {
             this.name = name;
             this.pool = pool;
             this.capacity = capacity;
+        }
+
+        public boolean isDraining() {
+            return cordoned || candidate || notice > 0;
         }
     }
 
@@ -57,6 +70,11 @@ public final class Nodes {
         retryUnschedulable();
     }
 
+    /** It must be empty. */
+    public void remove(Node node) {
+        nodes.remove(node.name);
+    }
+
     public Node get(String name) {
         return nodes.get(name);
     }
@@ -70,10 +88,18 @@ public final class Nodes {
         retryUnschedulable();
     }
 
-    public Set<String> cordoned() {
-        Set<String> names = new TreeSet<>();
-        nodes.values().stream().filter(node -> node.cordoned).forEach(node -> names.add(node.name));
-        return names;
+    public NodeNews news() {
+        Set<String> draining = new TreeSet<>();
+        Map<String, NodeNews.Ending> ending = new TreeMap<>();
+        for (Node node : nodes.values()) {
+            if (node.isDraining()) {
+                draining.add(node.name);
+            }
+            if (node.notice > 0) {
+                ending.put(node.name, NodeNews.Ending.of(null, Duration.ofMillis(node.notice)));
+            }
+        }
+        return NodeNews.of(Set.copyOf(nodes.keySet()), draining, ending);
     }
 
     public List<Pod> podsOn(Node node) {
@@ -176,6 +202,7 @@ public final class Nodes {
         return node.pool.equals(pod.pool)
                 && node.powered
                 && !node.cordoned
+                && node.notice == 0
                 && api.disks.allow(pod, node.zone)
                 && !pod.avoidedNodes.contains(node.name)
                 && podsOn(node).size() < node.capacity;

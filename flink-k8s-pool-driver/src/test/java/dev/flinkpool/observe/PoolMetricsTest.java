@@ -52,8 +52,12 @@ class PoolMetricsTest {
     @Test
     void handoversAreCountedByOutcomeAndTimed() {
         metrics.notice(Notice.of(Reason.HANDOVER_STARTED, ""));
-        metrics.notice(Notice.of(Reason.HANDOVER_COMPLETED, "").after(Duration.ofSeconds(7)));
-        metrics.notice(Notice.of(Reason.HANDOVER_NO_STANDBY, "").after(Duration.ofSeconds(300)));
+        metrics.notice(
+                Notice.of(Reason.HANDOVER_COMPLETED, "")
+                        .timed(Duration.ofSeconds(7), Duration.ofMillis(800)));
+        metrics.notice(
+                Notice.of(Reason.HANDOVER_NO_STANDBY, "").timed(Duration.ofSeconds(300), null));
+        metrics.notice(Notice.of(Reason.HANDOVER_CALLED_OFF, ""));
 
         assertThat(Stream.of("completed", "noStandby", "noCheckpoint", "endedEarly", "idle"))
                 .map(outcome -> value("outcome." + outcome + ".handovers"))
@@ -63,6 +67,9 @@ class PoolMetricsTest {
                                 .getStatistics()
                                 .getValues())
                 .containsExactlyInAnyOrder(7_000, 300_000);
+        assertThat(((Histogram) registered.get("k8sPool.pauseMillis")).getStatistics().getValues())
+                .containsExactly(800);
+        assertThat(value("aborted.calledOff.handovers")).isOne();
     }
 
     @Test

@@ -6,6 +6,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Times are seconds after the first notice. */
@@ -13,6 +15,7 @@ class HandoverPlannerTest {
     private static final Integer COLD = null;
 
     private final Map<String, CheckpointLog> logs = new HashMap<>();
+    private int freshFrom;
 
     @Test
     void checkpointsAtFirstNoticeAndThenWaitsForTheStandby() {
@@ -33,7 +36,7 @@ class HandoverPlannerTest {
         assertThat(step(11, move).checkpoint()).containsExactly("a");
 
         completed("a", 11, 13);
-        assertEnds(step(13, move), Reason.HANDOVER_COMPLETED, move);
+        assertEnds(step(13, move), Outcome.COMPLETED, move);
     }
 
     @Test
@@ -54,7 +57,7 @@ class HandoverPlannerTest {
         assertThat(step(260, move).checkpoint()).containsExactly("a");
 
         completed("a", 260, 280);
-        assertEnds(step(280, move), Reason.HANDOVER_NO_STANDBY, move);
+        assertEnds(step(280, move), Outcome.NO_STANDBY, move);
     }
 
     @Test
@@ -64,7 +67,7 @@ class HandoverPlannerTest {
 
         HandoverStep step = step(180, move);
 
-        assertEnds(step, Reason.HANDOVER_COMPLETED, move);
+        assertEnds(step, Outcome.COMPLETED, move);
         assertThat(step.detail()).contains("first checkpoint only");
     }
 
@@ -77,7 +80,7 @@ class HandoverPlannerTest {
 
         HandoverStep step = step(30, soon, later);
 
-        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, soon, later);
+        assertEnds(step, Outcome.NO_CHECKPOINT, soon, later);
         assertThat(step.detail()).contains("too slow");
     }
 
@@ -85,7 +88,7 @@ class HandoverPlannerTest {
     void aDeadlineThatHasPassedAlreadyEndsItAtOnce() {
         Move move = evicted("w", -2, COLD, "a");
 
-        assertEnds(step(0, move), Reason.HANDOVER_NO_STANDBY, move);
+        assertEnds(step(0, move), Outcome.NO_STANDBY, move);
     }
 
     @Test
@@ -99,7 +102,7 @@ class HandoverPlannerTest {
         failed("a", 15);
         HandoverStep step = step(15, move);
 
-        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, move);
+        assertEnds(step, Outcome.NO_CHECKPOINT, move);
         assertThat(step.detail()).contains("disk full");
     }
 
@@ -118,21 +121,23 @@ class HandoverPlannerTest {
         Move last = evicted("last", 300, COLD, "b");
         Move link = evicted("link", 300, COLD, "a", "b");
 
-        assertThat(HandoverPlanner.plan(List.of(first, apart, last, link), logs, at(0)))
-                .extracting(HandoverStep::group)
+        assertThat(
+                        HandoverPlanner.linkedByJobs(
+                                List.of(first, apart, last, link),
+                                move -> move.usage().jobs().keySet()))
                 .containsExactly(List.of(first, link, last), List.of(apart));
     }
 
     @Test
     void anEvictedWorkerWaitsAMinuteForItsWaveAndTakesTheWarmPart() {
         Move evicted = evicted("evicted", 300, 10, "a");
-        Move warm = voluntary("warm", Move.Cause.WAVE, 12);
-        Move cold = voluntary("cold", Move.Cause.WAVE, COLD);
+        Move warm = voluntary("warm", Exit.Cause.WAVE, 12);
+        Move cold = voluntary("cold", Exit.Cause.WAVE, COLD);
         completed("a", 0, 1);
         assertWaits(step(69, evicted, warm, cold));
 
         completed("a", 70, 71);
-        assertEnds(step(71, evicted, warm, cold), Reason.HANDOVER_COMPLETED, evicted, warm);
+        assertEnds(step(71, evicted, warm, cold), Outcome.COMPLETED, evicted, warm);
     }
 
     @Test
@@ -140,32 +145,61 @@ class HandoverPlannerTest {
         Move evicted = evicted("evicted", 30, 10, "a");
         logs.put("a", CheckpointLog.EMPTY.started());
 
-        HandoverStep step = step(30, evicted, voluntary("wave", Move.Cause.WAVE, 10));
+        HandoverStep step = step(30, evicted, voluntary("wave", Exit.Cause.WAVE, 10));
 
-        assertEnds(step, Reason.HANDOVER_NO_CHECKPOINT, evicted);
+        assertEnds(step, Outcome.NO_CHECKPOINT, evicted);
     }
 
     @Test
     void aVoluntaryMoveNeverGoesWithoutStandbyAndCheckpoint() {
-        assertWaits(step(100_000, voluntary("w", Move.Cause.OUTDATED, COLD)));
+        assertWaits(step(299, voluntary("w", Exit.Cause.OUTDATED, COLD)));
+        assertEnds(step(300, voluntary("w", Exit.Cause.OUTDATED, COLD)), Outcome.TIMED_OUT);
 
-        Move warm = voluntary("w", Move.Cause.OUTDATED, 10);
+        Move warm = voluntary("w", Exit.Cause.OUTDATED, 10);
         List.of(20, 40, 60).forEach(at -> failed("a", at));
         assertWaits(step(74, warm));
         assertThat(step(75, warm).checkpoint()).containsExactly("a");
 
         completed("a", 75, 76);
-        assertEnds(step(76, warm), Reason.HANDOVER_COMPLETED, warm);
+        assertEnds(step(76, warm), Outcome.COMPLETED, warm);
+    }
+
+    @Test
+    void afterOneJobsFailureAllJobsTakeANewCheckpointTogether() {
+        Usage both = Usage.busy(Map.of("a", JobState.MOVABLE, "b", JobState.MOVABLE));
+        Move move = Move.of("w", Exit.of(Exit.Cause.OUTDATED, at(0), null), both, at(10), null);
+        completed("a", 10, 11);
+        failed("b", 12);
+        assertWaits(step(26, move));
+        assertThat(step(27, move).checkpoint()).containsExactly("a", "b");
+
+        completed("b", 27, 28);
+        assertThat(step(28, move).cutOver()).isEmpty();
+    }
+
+    @Test
+    void aCheckpointFromBeforeALongWaitIsTakenAgain() {
+        freshFrom = 100;
+        completed("a", 11, 12);
+
+        assertThat(step(100, evicted("w", 300, 10, "a")).checkpoint()).containsExactly("a");
+        assertThat(step(100, voluntary("w", Exit.Cause.OUTDATED, 10)).checkpoint())
+                .containsExactly("a");
     }
 
     private HandoverStep step(int now, Move... moves) {
-        List<HandoverStep> steps = HandoverPlanner.plan(List.of(moves), logs, at(now));
-        assertThat(steps).hasSize(1);
-        return steps.get(0);
+        Instant deadline =
+                Stream.of(moves)
+                        .map(move -> move.exit().deadline())
+                        .filter(Objects::nonNull)
+                        .min(Instant::compareTo)
+                        .orElse(at(300));
+        return new HandoverPlanner()
+                .next(List.of(moves), logs, deadline, at(Math.min(freshFrom, now)), at(now));
     }
 
     private void completed(String job, int from, int to) {
-        logs.put(job, CheckpointLog.completed(at(from), at(to)));
+        logs.put(job, logs.getOrDefault(job, CheckpointLog.EMPTY).completed(at(from), at(to)));
     }
 
     private void failed(String job, int now) {
@@ -173,24 +207,34 @@ class HandoverPlannerTest {
     }
 
     private static void assertWaits(HandoverStep step) {
-        assertThat(step.reason()).isEqualTo(Reason.HANDOVER_WAITING);
+        assertThat(step.outcome()).isNull();
         assertThat(step.checkpoint()).isEmpty();
         assertThat(step.cutOver()).isEmpty();
     }
 
-    private static void assertEnds(HandoverStep step, Reason reason, Move... going) {
-        assertThat(step.reason()).isEqualTo(reason);
+    private static void assertEnds(HandoverStep step, Outcome outcome, Move... going) {
+        assertThat(step.outcome()).isEqualTo(outcome);
         assertThat(step.cutOver()).containsExactly(going);
     }
 
     private static Move evicted(String worker, int deadline, Integer warm, String... jobs) {
         Map<String, JobState> states = new HashMap<>();
         List.of(jobs).forEach(job -> states.put(job, JobState.MOVABLE));
-        return Move.of(worker, Move.Cause.EVICTED, states, at(0), at(deadline), at(warm));
+        return Move.of(
+                worker,
+                Exit.of(Exit.Cause.EVICTED, at(0), at(deadline)),
+                Usage.busy(states),
+                at(warm),
+                null);
     }
 
-    private static Move voluntary(String worker, Move.Cause cause, Integer warm) {
-        return Move.of(worker, cause, Map.of("a", JobState.MOVABLE), at(0), null, at(warm));
+    private static Move voluntary(String worker, Exit.Cause cause, Integer warm) {
+        return Move.of(
+                worker,
+                Exit.of(cause, at(0), null),
+                Usage.busy(Map.of("a", JobState.MOVABLE)),
+                at(warm),
+                null);
     }
 
     private static Instant at(Integer seconds) {

@@ -74,10 +74,12 @@ final class Chaos {
     void stop() {
         time.log(() -> "CHAOS stops");
         conditions.heal();
-        world.blockedNodes = Set.of();
+        world.block(Set.of());
         world.jobs.values().forEach(job -> job.checkpointsFail = false);
         world.jobManagers.forEach(jobManager -> jobManager.network.onWrite = () -> {});
+        world.nodes.all().forEach(node -> node.notice = 0);
         world.nodes.all().forEach(world.nodes::powerOn);
+        world.nodes.all().forEach(node -> world.setCandidate(node, false));
         world.nodes.all().forEach(node -> world.setCordoned(node, false));
     }
 
@@ -103,6 +105,11 @@ final class Chaos {
             Job job = new Job("job" + ++jobsSubmitted, spec, time.between(1, 4));
             job.nature = time.chance(0.2) ? time.pick(RISKS) : JobState.MOVABLE;
             job.checkpointTime = time.pick(List.of(20L, 500L, 8000L));
+            job.backOff = time.pick(List.of(0L, 0L, 3000L, 12_000L));
+            job.restoreTime = time.pick(List.of(1000L, 1000L, 6000L));
+            if (job.nature == JobState.NO_RESTARTS || time.chance(0.1)) {
+                job.attemptsLeft = job.nature == JobState.NO_RESTARTS ? 0 : 1;
+            }
             world.submit(job);
         } else if (time.chance(0.15)) {
             world.cancel(time.pick(jobs));
@@ -131,10 +138,22 @@ final class Chaos {
                 new Trouble(
                         "cordon",
                         () -> world.setCordoned(time.pick(world.nodes.all()), time.chance(0.5))),
+                new Trouble(
+                        "deletion candidate",
+                        () -> world.setCandidate(time.pick(world.nodes.all()), time.chance(0.7))),
+                new Trouble(
+                        "spot notice",
+                        () ->
+                                world.giveNotice(
+                                        time.pick(world.nodes.all()),
+                                        time.pick(List.of(10_000, 30_000)))),
+                new Trouble(
+                        "stop with no deletion", () -> any(pod -> pod.running, world::stopInPlace)),
+                onLeader("shuffle data", this::leaveShuffleData),
                 new Trouble("power cut", () -> world.powerOff(time.pick(world.nodes.all()))),
                 new Trouble(
                         "blocked node",
-                        () -> world.blockedNodes = Set.of(time.pick(world.nodes.all()).name)),
+                        () -> world.block(Set.of(time.pick(world.nodes.all()).name))),
                 new Trouble(
                         "checkpoints fail",
                         () ->
@@ -202,6 +221,14 @@ final class Chaos {
                         action.run();
                     }
                 };
+    }
+
+    private void leaveShuffleData(JobManager leader) {
+        for (ModelFlink.Worker worker : leader.flink.workers.values()) {
+            if (worker.registered && !worker.slots.isEmpty()) {
+                leader.flink.holdShuffleData(worker, time.between(1000, 40_000));
+            }
+        }
     }
 
     private void crash() {

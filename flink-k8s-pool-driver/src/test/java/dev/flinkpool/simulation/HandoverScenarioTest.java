@@ -11,7 +11,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class HandoverScenarioTest extends Scenario {
     /** A restart with nothing to wait for but Flink's own back-off. */
@@ -125,10 +124,14 @@ class HandoverScenarioTest extends Scenario {
 
         assertThat(awaitGone(evicted)).isBetween(100 * SECOND, 2 * MINUTE);
         assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 50);
-        assertThat(notices(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
+        assertThat(notices(Reason.HANDOVER_CUT_OVER))
+                .singleElement()
+                .asString()
+                .contains("no standby");
 
         world.nodes.add("new", evicted.pool, 1);
         awaitRest();
+        assertThat(notices(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
         assertThat(job.restarts).hasSize(1);
     }
 
@@ -147,13 +150,13 @@ class HandoverScenarioTest extends Scenario {
         assertThat(job.lastOutage()).isLessThan(SHORT_OUTAGE);
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"BATCH", "NO_CHECKPOINTING"})
-    void aJobWithoutCheckpointsStillGetsAWarmStandby(JobState nature) {
+    @Test
+    void aJobWithoutCheckpointsStillGetsAWarmStandby() {
         startWithJob(WorkloadKind.REPLICASET, 5);
-        job.nature = nature;
+        job.nature = JobState.NO_CHECKPOINTING;
 
         assertThat(awaitGone(drainOne())).isLessThan(START_TIME + 2 * SECOND);
+        awaitRest();
 
         assertThat(notices(Reason.HANDOVER_NO_CHECKPOINT))
                 .singleElement()

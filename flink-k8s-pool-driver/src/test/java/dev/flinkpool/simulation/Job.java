@@ -19,8 +19,20 @@ final class Job {
     long checkpointTime = 500;
     boolean checkpointsFail;
 
+    /** What its restart strategy does with a lost TaskManager. */
+    int attemptsLeft = Integer.MAX_VALUE;
+
+    long backOff;
+    long backOffUntil;
+
+    /** A job asks for no slots while it backs off, unless the driver has reported the loss. */
+    boolean requirementsHeld;
+
+    long restoreTime = JobMasters.RESTART_TIME;
+
     boolean running;
     long runningSince;
+    int starts;
     boolean hasCheckpoint;
 
     /** When its last completed checkpoint began. */

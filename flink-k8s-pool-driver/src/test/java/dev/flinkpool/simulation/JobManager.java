@@ -7,20 +7,23 @@ import dev.flinkpool.model.ModelPort;
 import dev.flinkpool.model.ModelWatches;
 import dev.flinkpool.model.Network;
 import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.NodeNews;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Executor;
 
 /** One JobManager process: the real engine and a model of Flink, on a thread that can freeze. */
 final class JobManager implements Executor {
-    static final Duration START_TIMEOUT = Duration.ofMinutes(5);
-
     final String name;
     final Engine engine;
     final ModelFlink flink;
+    final OutcomeRule outcomes;
+
+    /** How far its clock is ahead. */
+    final long skew;
+
     final Network network;
     final ModelWatches watches;
     private final World world;
@@ -35,16 +38,21 @@ final class JobManager implements Executor {
         this.time = world.time;
         this.name = name;
         network = new Network(world.api, name, this);
+        skew = time.draw(world.clockSkew);
+        outcomes = new OutcomeRule(world);
         flink = new ModelFlink(world, this);
         ModelPort port = new ModelPort(world.plane, network, world.rules.without());
         engine =
                 new Engine(
                         EngineSettings.of(
-                                world.settings, World.SPEC, START_TIMEOUT, world.rules.planner()),
+                                world.settings,
+                                World.SPEC,
+                                world.rules.planners(
+                                        world.startTimeout, world.settings.spillOverTimeout())),
                         port,
                         flink,
-                        world.observerFor(name),
-                        Clock.offset(time, Duration.ofMillis(time.draw(world.clockSkew))),
+                        world.observerFor(this),
+                        Clock.offset(time, Duration.ofMillis(skew)),
                         this::wake);
         watches = new ModelWatches(port, engine.view(), this, this::start, this::wake);
     }
@@ -70,10 +78,10 @@ final class JobManager implements Executor {
         time.after(delay, () -> execute(task));
     }
 
-    /** Passes on the pools and the cordoned nodes. */
+    /** Passes on the news of the nodes. */
     void refresh() {
-        Set<String> cordoned = world.mayReadNodes ? world.nodes.cordoned() : Set.of();
-        execute(() -> engine.view().nodesDraining(cordoned));
+        NodeNews news = world.mayReadNodes ? world.nodes.news() : NodeNews.NONE;
+        execute(() -> engine.view().nodesChanged(news));
         wake();
     }
 
@@ -103,6 +111,11 @@ final class JobManager implements Executor {
 
     private void tick() {
         pass();
+        if (isLeader()) {
+            outcomes.tick();
+            world.waste.tick(
+                    !outcomes.hasOpenHandovers() && network.isQuiet() && !flink.awaitsWorkers());
+        }
         after(Engine.TICK.toMillis(), this::tick);
     }
 

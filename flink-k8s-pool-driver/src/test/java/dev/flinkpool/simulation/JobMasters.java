@@ -1,6 +1,7 @@
 package dev.flinkpool.simulation;
 
 import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.simulation.ModelFlink.Worker;
 import java.util.Collection;
 import java.util.HashSet;
@@ -12,8 +13,7 @@ final class JobMasters {
     static final long RESTART_TIME = 1000;
     private static final long FIRST_CHECKPOINT = 3000;
 
-    /** The jobs for which the driver has had a checkpoint taken. */
-    final Set<Job> checkpointed = new HashSet<>();
+    final CheckpointRule rule;
 
     private final World world;
     private final Timeline time;
@@ -26,6 +26,7 @@ final class JobMasters {
         this.time = world.time;
         this.host = host;
         this.workers = workers;
+        this.rule = new CheckpointRule(world, workers, host.skew);
     }
 
     /** Returns whether it freed any. Which slots a shrinking job gives up is left to chance. */
@@ -42,21 +43,45 @@ final class JobMasters {
         return freed;
     }
 
+    /** The job loses a TaskManager. It backs off, or fails for good if it has no attempt left. */
+    void interrupt(Job job) {
+        if (!job.running) {
+            return;
+        }
+        job.fail(time.now());
+        job.requirementsHeld = false;
+        job.backOffUntil = time.now() + job.backOff;
+        if (job.attemptsLeft-- == 0) {
+            time.log(() -> job.id + " fails for good");
+            world.failedJobs.add(job.id);
+            world.cancel(job);
+        } else if (job.backOff > 0) {
+            time.after(job.backOff, () -> world.tellLeader(ModelFlink::allocateSoon));
+        }
+    }
+
     /** Returns how many slots the job still lacks: less than 0 if it has too many. */
     int fillSlots(Job job) {
+        boolean backingOff = time.now() < job.backOffUntil;
+        if (backingOff && !job.requirementsHeld) {
+            return 0;
+        }
         int missing = job.parallelism - slotsOf(job);
         for (Worker worker : workers) {
             while (missing > 0
                     && worker.registered
                     && worker.spec.equals(job.spec)
                     && worker.slots.size() < world.slotsPerWorker) {
+                if (!worker.slots.contains(job)) {
+                    worker.firstSlotAt.put(job, time.now());
+                }
                 worker.slots.add(job);
                 missing--;
                 time.log(() -> host.name + ": " + job.id + " takes a slot on " + worker.pod.name());
             }
         }
-        if (missing <= 0 && !job.running && deploying.add(job)) {
-            host.after(RESTART_TIME, () -> deploy(job));
+        if (missing <= 0 && !job.running && !backingOff && deploying.add(job)) {
+            host.after(job.restoreTime, () -> deploy(job));
         }
         return missing;
     }
@@ -74,23 +99,38 @@ final class JobMasters {
     CompletableFuture<?> checkpoint(String jobId) {
         Job job = world.jobs.get(jobId);
         if (job == null || !job.running || !job.nature.takesCheckpoints() || !host.isLeader()) {
+            rule.failed(job);
             return CompletableFuture.failedFuture(new IllegalStateException("not running"));
         }
         CompletableFuture<Void> result = new CompletableFuture<>();
         long began = time.now();
         job.checkpointsAsked.add(began);
+        world.slowestCheckpoint = Math.max(world.slowestCheckpoint, job.checkpointTime);
         host.after(
                 job.checkpointTime,
                 () -> {
                     if (job.running && job.runningSince <= began && !job.checkpointsFail) {
                         job.savedUpTo = Math.max(job.savedUpTo, began);
-                        checkpointed.add(job);
+                        rule.completed(job, began);
                         result.complete(null);
                     } else {
+                        rule.failed(job);
                         result.completeExceptionally(new IllegalStateException("declined"));
                     }
                 });
         return result;
+    }
+
+    Recovery recovery(String jobId, Set<String> gone) {
+        Job job = world.jobs.get(jobId);
+        if (job == null) {
+            return world.failedJobs.contains(jobId) ? Recovery.FAILED : Recovery.ENDED;
+        }
+        boolean stillThere =
+                workers.stream().anyMatch(w -> gone.contains(w.pod.uid()) && w.slots.contains(job));
+        return job.running && !stillThere
+                ? Recovery.running(Timeline.instantAt(job.runningSince + host.skew))
+                : Recovery.PENDING;
     }
 
     private void deploy(Job job) {
@@ -98,8 +138,12 @@ final class JobMasters {
         boolean alive =
                 workers.stream()
                         .allMatch(w -> !w.slots.contains(job) || world.nodes.isBooted(w.pod.uid()));
-        if (host.isLeader() && alive && slotsOf(job) >= job.parallelism) {
+        if (host.isLeader()
+                && alive
+                && world.jobs.get(job.id) == job
+                && slotsOf(job) >= job.parallelism) {
             job.running = true;
+            job.starts++;
             job.runningSince = time.now();
             host.after(FIRST_CHECKPOINT, () -> job.hasCheckpoint |= job.running);
         }

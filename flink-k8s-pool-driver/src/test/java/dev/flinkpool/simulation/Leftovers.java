@@ -38,6 +38,9 @@ final class Leftovers {
                 return Optional.of("job " + job + " is not running");
             }
         }
+        if (world.leader.outcomes.hasOpenHandovers()) {
+            return Optional.of("a handover has no outcome");
+        }
         if (!flink.requests.isEmpty()) {
             return Optional.of("a request is open");
         }

@@ -6,7 +6,9 @@ import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Usage;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -30,9 +32,11 @@ final class ModelFlink implements FlinkPort {
         final PodView pod;
         final String spec;
         final List<Job> slots = new ArrayList<>();
+        final Map<Job, Long> firstSlotAt = new HashMap<>();
         boolean adopted;
         boolean wasStandby;
         boolean registered;
+        boolean stopped;
         boolean holdsShuffleData;
         long idleSince;
 
@@ -55,6 +59,7 @@ final class ModelFlink implements FlinkPort {
     final List<Pod> registering = new ArrayList<>();
 
     final JobMasters jobs;
+    Runnable onCheckpoint = () -> {};
 
     private final World world;
     private final Timeline time;
@@ -118,7 +123,7 @@ final class ModelFlink implements FlinkPort {
     void processEnded(Pod pod) {
         Worker worker = workerIn(pod);
         if (worker != null) {
-            worker.slots.forEach(job -> job.fail(time.now()));
+            List.copyOf(worker.slots).forEach(jobs::interrupt);
         }
     }
 
@@ -176,20 +181,51 @@ final class ModelFlink implements FlinkPort {
 
     @Override
     public CompletableFuture<?> checkpoint(String jobId) {
+        onCheckpoint.run();
         return jobs.checkpoint(jobId);
     }
 
     @Override
-    public void terminated(PodView pod, String diagnostics, boolean replace) {
+    public Recovery recovery(String jobId, Set<String> gone, Instant since) {
+        return jobs.recovery(jobId, gone);
+    }
+
+    @Override
+    public void cutOver(PodView pod, String diagnostics) {
+        Worker worker = workers.get(pod.name());
+        if (worker != null && !worker.stopped) {
+            checkCutover(worker);
+        }
+        terminated(pod, diagnostics);
+    }
+
+    @Override
+    public void died(PodView view, String diagnostics) {
+        Pod pod = world.api.pods.get(view.name(), view.uid());
+        time.check(pod == null || !world.nodes.isBooted(pod.uid), () -> "Reported as dead: " + pod);
+        terminated(view, diagnostics);
+    }
+
+    @Override
+    public void letGo(PodView pod, String diagnostics, boolean replace) {
+        time.check(usage(pod.name()).holdsNothing(), () -> "Let go with work: " + pod.name());
+        terminated(pod, diagnostics);
+    }
+
+    boolean awaitsWorkers() {
+        return !requests.isEmpty() || !returning.isEmpty();
+    }
+
+    private void terminated(PodView pod, String diagnostics) {
         time.log(() -> host.name + " reports: " + diagnostics);
         Worker worker = workers.get(pod.name());
         boolean known = worker != null && worker.pod.uid().equals(pod.uid());
         time.check(known, () -> "Reported twice, or never granted: " + pod.name());
         if (known) {
-            checkHandover(worker);
             boolean alive = world.nodes.isBooted(pod.uid());
             terminations.add(new Termination(time.now(), pod.name(), diagnostics, alive));
             forget(worker);
+            worker.slots.forEach(job -> job.requirementsHeld = true);
             // As in Flink, the requests that follow come from within the report.
             allocate();
         }
@@ -198,25 +234,22 @@ final class ModelFlink implements FlinkPort {
     @Override
     public void stop(PodView view) {
         Pod pod = world.api.pods.get(view.name(), view.uid());
+        Worker worker = workers.get(view.name());
+        checkCutover(worker);
+        worker.stopped = true;
         if (pod != null) {
-            time.check(pod.isTerminating(), () -> "Stopped, though nobody evicted it: " + pod);
+            time.check(
+                    world.forcedOutBy.containsKey(pod.uid),
+                    () -> "Stopped, though nothing forced it: " + pod);
             refuse(pod);
         }
     }
 
-    /** A busy worker that nobody else has ended may go only if that costs its jobs no work. */
-    private void checkHandover(Worker worker) {
+    private void checkCutover(Worker worker) {
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
-        if (!host.isLeader()
-                || pod == null
-                || pod.isTerminating()
-                || !world.nodes.isBooted(pod.uid)) {
-            return;
-        }
-        for (Job job : worker.slots) {
-            time.check(
-                    job.nature == JobState.MOVABLE && jobs.checkpointed.contains(job),
-                    () -> "A busy worker was dismissed with no handover: " + pod + " of " + job);
+        if (host.isLeader() && pod != null && world.nodes.isBooted(pod.uid)) {
+            jobs.rule.check(worker, pod);
+            host.outcomes.ends(worker);
         }
     }
 
@@ -280,7 +313,9 @@ final class ModelFlink implements FlinkPort {
                     time.check(
                             failure == null || request.isCancelled(),
                             () -> "A request failed: " + failure);
-                    if (grant != null) {
+                    if (grant == null) {
+                        world.waste.allowOne();
+                    } else {
                         accept(grant.pod(), spec).wasStandby = grant.wasStandby();
                     }
                 });
@@ -294,7 +329,19 @@ final class ModelFlink implements FlinkPort {
         time.check(pod.workload().contains("-" + spec + "-"), () -> "Wrong spec: " + pod.name());
         Worker worker = new Worker(pod, spec);
         workers.put(pod.name(), worker);
+        world.waste.granted(pod.uid());
         return worker;
+    }
+
+    /** It keeps shuffle data for a while, also with no slots. */
+    void holdShuffleData(Worker worker, long howLong) {
+        worker.holdsShuffleData = true;
+        host.after(
+                howLong,
+                () -> {
+                    worker.holdsShuffleData = false;
+                    becameIdle(worker);
+                });
     }
 
     private void becameIdle(Worker worker) {
@@ -321,9 +368,13 @@ final class ModelFlink implements FlinkPort {
 
     private void forget(Worker worker) {
         workers.remove(worker.pod.name());
+        if (world.api.disks.inUse) {
+            // It is brought back whether or not it is still needed.
+            world.waste.allowOne();
+        }
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
         if (host.isLeader()) {
-            worker.slots.forEach(job -> job.fail(time.now()));
+            List.copyOf(worker.slots).forEach(jobs::interrupt);
         }
         if (pod != null && worker.registered) {
             refuse(pod);

@@ -143,6 +143,7 @@ class PoolScenarioTest extends Scenario {
         world.conditions.containerStart = Delay.of((int) MINUTE);
 
         awaitGone(drainOne());
+        awaitRest();
 
         assertThat(notices(Reason.SPILL_OVER)).isEmpty();
         assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);

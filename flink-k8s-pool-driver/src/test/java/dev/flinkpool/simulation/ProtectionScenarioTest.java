@@ -45,7 +45,22 @@ class ProtectionScenarioTest extends Scenario {
         assertThat(podsOf(job))
                 .extracting(pod -> pod.protection.orElseThrow().reason())
                 .containsOnly("Protected: " + nature.explanation());
-        assertThat(awaitGone(drainOne())).isLessThan(START_TIME + 2 * SECOND);
+        assertThat(awaitGone(drainOne()))
+                .isLessThan(nature == JobState.BATCH ? 5 * MINUTE : START_TIME + 2 * SECOND);
+    }
+
+    @Test
+    void aPodIsProtectedOnlyOnceItHasANode() {
+        start(WorkloadKind.REPLICASET, 0, "eviction.policy=block");
+        submit("orders", 1);
+        Pod pending = pendingPod();
+        time.runFor(MINUTE);
+        assertThat(world.api.pods.latest(pending).protection).isEmpty();
+
+        world.nodes.add("new", pending.pool, 1);
+        time.runFor(100);
+
+        assertThat(isProtected(world.api.pods.latest(pending))).isTrue();
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.flinkpool.simulation;
 
-import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import dev.flinkpool.config.WorkloadKind;
@@ -11,14 +10,13 @@ import dev.flinkpool.plan.ScalePlanner;
 import dev.flinkpool.plan.WorkloadView;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Takes each scaling rule away in turn, and searches for a seed that then loses a busy pod. */
 class ScalingRulesTest {
-    private static final int MOST_SEEDS = 20_000;
-
     static Stream<Arguments> rules() {
         WorkloadKind replicaSet = WorkloadKind.REPLICASET;
         WorkloadKind statefulSet = WorkloadKind.STATEFULSET;
@@ -76,20 +74,18 @@ class ScalingRulesTest {
     @ParameterizedTest
     @MethodSource("rules")
     void aBusyPodIsLostWithoutTheRule(WorkloadKind kind, Rules lacking) {
-        for (long seed = 0; seed < MOST_SEEDS; seed++) {
-            Simulation mutant = new Simulation(seed, lacking);
-            if (mutant.world.plane.kind == kind
-                    && mutant.run().filter(ScalingRulesTest::isALoss).isPresent()
-                    && new Simulation(seed, Rules.ALL).run().isEmpty()) {
-
-                return;
-            }
-        }
-        fail("No seed below %d needs this rule".formatted(MOST_SEEDS));
+        Simulation.assertSomeSeedFails(
+                lacking,
+                world -> world.plane.kind == kind,
+                text -> text.startsWith(World.BUSY_POD_LOST));
     }
 
-    private static boolean isALoss(Throwable violation) {
-        return String.valueOf(violation.getMessage()).startsWith(World.BUSY_POD_LOST);
+    @Test
+    void orphansExcuseALossOnlyWhileTheControllerCatchesUp() {
+        Simulation.assertSomeSeedFails(
+                Rules.without(Safeguard.PARKED_COST),
+                world -> world.plane.kind == WorkloadKind.REPLICASET,
+                text -> text.endsWith(World.AMONG_ORPHANS));
     }
 
     private static final class LowersWhileRequestsWait extends ScalePlanner {

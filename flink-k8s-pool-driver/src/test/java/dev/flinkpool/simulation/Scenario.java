@@ -112,6 +112,12 @@ abstract class Scenario {
         return world.nodes.get(pod.node);
     }
 
+    /** The one pod that waits for a node. */
+    Pod pendingPod() {
+        await("a pending pod", () -> !world.api.pods.where(pod -> pod.unschedulable).isEmpty());
+        return world.api.pods.where(pod -> pod.unschedulable).get(0);
+    }
+
     List<String> uidsOf(List<Pod> pods) {
         return pods.stream().map(pod -> pod.uid).toList();
     }

@@ -2,9 +2,11 @@ package dev.flinkpool.simulation;
 
 import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Timeline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** One run, decided by its seed: chaos, then rest, then the end of all jobs. */
 final class Simulation {
@@ -16,6 +18,7 @@ final class Simulation {
                     "statefulset; volume.size=1Gi; volume.timeout=8 s",
                     "deployment");
     private static final int STEPS = 40;
+    private static final int MOST_SEEDS = 20_000;
 
     /** A refused controller backs off for up to 1,000 s. */
     private static final long PATIENCE = 1_500_000;
@@ -38,9 +41,24 @@ final class Simulation {
                         "reserve=" + time.pick(List.of(0, 0, 2)),
                         "eviction.policy=" + time.pick(List.of("auto", "allow", "allow", "none")),
                         "handover.enabled=" + time.chance(0.9),
-                        "handover.timeout=20 s; spill-over-timeout=10 s; eviction.min-interval=15 s",
+                        "handover.timeout=" + time.pick(List.of("8 s", "20 s", "20 s", "60 s")),
+                        "spill-over-timeout=10 s; eviction.min-interval=15 s",
                         Chaos.POOLS.get(0));
         world = new World(time, World.settings(options), rules);
+    }
+
+    /** Some seed must end in such a violation with these rules, and in none with the real ones. */
+    static void assertSomeSeedFails(
+            Rules lacking, Predicate<World> where, Predicate<String> violation) {
+        for (long seed = 0; seed < MOST_SEEDS; seed++) {
+            Simulation mutant = new Simulation(seed, lacking);
+            if (where.test(mutant.world)
+                    && mutant.run().map(Throwable::getMessage).filter(violation).isPresent()
+                    && new Simulation(seed, Rules.ALL).run().isEmpty()) {
+                return;
+            }
+        }
+        throw new AssertionError("No seed below " + MOST_SEEDS + " needs this rule");
     }
 
     /** Returns the first violation, if there is one. */
@@ -65,6 +83,7 @@ final class Simulation {
         world.slotsPerWorker = time.chance(0.25) ? 2 : 1;
         world.idleTimeout = time.pick(List.of(60L, 60L, 1000L));
         world.clockSkew = time.chance(0.2) ? new Delay(-30_000, 30_000) : Delay.of(0);
+        world.startTimeout = Duration.ofSeconds(time.pick(List.of(15, 300)));
         world.startJobManager();
 
         Chaos chaos = new Chaos(world);

@@ -56,11 +56,16 @@ class SimulationTest {
                         Reason.HANDOVER_NO_STANDBY,
                         Reason.HANDOVER_NO_CHECKPOINT,
                         Reason.HOLD_ENDED_EARLY,
+                        Reason.HANDOVER_JOB_FAILED,
+                        Reason.HANDOVER_LOST_SHUFFLE_DATA,
+                        Reason.HANDOVER_NOT_RESUMED,
+                        Reason.HANDOVER_CALLED_OFF,
+                        Reason.HANDOVER_TIMED_OUT,
                         Reason.MOVE_DEFERRED,
                         Reason.VOLUME_GIVEN_UP,
                         Reason.API_ERROR,
                         Reason.OUTRANKED);
-        for (long seed = 0; seed < 500 && !unseen.isEmpty(); seed++) {
+        for (long seed = 0; seed < 2000 && !unseen.isEmpty(); seed++) {
             Simulation simulation = new Simulation(seed, Rules.ALL);
             simulation.run();
             simulation.world.notices.forEach(notice -> unseen.remove(notice.reason()));

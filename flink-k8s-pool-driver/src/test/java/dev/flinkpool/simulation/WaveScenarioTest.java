@@ -80,18 +80,34 @@ class WaveScenarioTest extends Scenario {
     }
 
     @EveryKind
-    void standbysAvoidDrainingAndBlockedNodes(WorkloadKind kind) {
-        startWithJob(kind, 7);
+    void aStandbyNamesNoNodeWhereCordonsKeepItAway(WorkloadKind kind) {
+        startWithJob(kind, 6);
         world.setCordoned(world.nodes.get("node-5"), true);
-        world.blockedNodes = Set.of("node-6");
+
+        drainOne();
+        awaitRest();
+
+        assertThat(world.nodes.podsOn(world.nodes.get("node-6")))
+                .singleElement()
+                .extracting(standby -> standby.avoidedNodes)
+                .isEqualTo(Set.of());
+    }
+
+    @EveryKind
+    void aStandbyThatLandsOnADrainingNodeIsMadeAgainToAvoidThemAll(WorkloadKind kind) {
+        startWithJob(kind, 8);
+        world.setCandidate(world.nodes.get("node-5"), true);
+        world.setCandidate(world.nodes.get("node-6"), true);
+        world.block(Set.of("node-7"));
 
         Pod evicted = drainOne();
         awaitRest();
 
-        assertThat(world.nodes.podsOn(world.nodes.get("node-7")))
+        assertThat(world.nodes.podsOn(world.nodes.get("node-8")))
                 .singleElement()
                 .extracting(standby -> standby.avoidedNodes)
-                .isEqualTo(Set.of(evicted.node, "node-5", "node-6"));
+                .isEqualTo(Set.of(evicted.node, "node-5", "node-6", "node-7"));
+        assertThat(admissions()).isEqualTo(6);
     }
 
     @EveryKind
@@ -174,6 +190,13 @@ class WaveScenarioTest extends Scenario {
         world.setPools(World.settings(NEW_IMAGE).pools());
         time.runFor(SECOND);
 
+        // The free slot must be on the worker that goes last.
+        List<String> starts = notices(Reason.HANDOVER_STARTED);
+        for (Pod pod : before) {
+            List<Job> slots = world.leader.flink.workerIn(pod).slots;
+            slots.clear();
+            slots.addAll(starts.get(0).contains(pod.name + " ") ? List.of(job, job) : List.of(job));
+        }
         // Flink next looks at the demand when it hears of the first worker's end.
         fragile.parallelism = 1;
         awaitRest();

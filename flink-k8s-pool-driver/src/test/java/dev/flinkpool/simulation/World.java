@@ -13,23 +13,33 @@ import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Status;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.util.ExceptionUtils;
 
 /** A model cluster with a Flink cluster on it. It fails the run if the driver loses a busy pod. */
 final class World {
     static final String BUSY_POD_LOST = "A busy pod was deleted: ";
+    static final String AMONG_ORPHANS = ", whose workload once took in orphans";
     static final String SPEC = "s";
     static final List<String> SPECS = List.of(SPEC, "l");
 
     private static final long OWN_GRACE = 30_000;
+    private static final long STOP_WINDOW = 12_000;
+
+    /** A deposed leader acts for a while, and its writes may land late. */
+    private static final long LAST_LATE_WRITE = 45_000;
+
     private static final Map<String, PoolSettings> PARSED = new ConcurrentHashMap<>();
 
     final Timeline time;
@@ -42,6 +52,11 @@ final class World {
     final Map<String, Job> jobs = new LinkedHashMap<>();
     final List<JobManager> jobManagers = new ArrayList<>();
     final List<Notice> notices = new ArrayList<>();
+    final Set<String> failedJobs = new HashSet<>();
+    final WasteRule waste;
+
+    /** For each pod that something has forced out: the earliest that its deadline can be. */
+    final Map<String, Long> forcedOutBy = new HashMap<>();
 
     /** Null while there is none. */
     JobManager leader;
@@ -53,6 +68,9 @@ final class World {
     boolean mayReadNodes = true;
     int slotsPerWorker = 1;
     long idleTimeout = 1000;
+    Duration startTimeout = Duration.ofMinutes(5);
+    long slowestCheckpoint;
+    BiConsumer<String, Throwable> onFault;
 
     World(Timeline time, PoolSettings settings, Rules rules) {
         this.time = time;
@@ -72,6 +90,17 @@ final class World {
                         leader.flink.register(pod);
                     }
                 };
+        waste = new WasteRule(this);
+        api.pods.onWrite(this::noteDeadline);
+        onFault =
+                (purpose, cause) ->
+                        time.check(
+                                false,
+                                () ->
+                                        "Could not "
+                                                + purpose
+                                                + ": "
+                                                + ExceptionUtils.stringifyException(cause));
         nodes.onExit = pod -> tellLeader(flink -> flink.processEnded(pod));
     }
 
@@ -91,6 +120,9 @@ final class World {
 
     void startJobManager() {
         api.leaseTaken();
+        if (!jobManagers.isEmpty()) {
+            waste.upheaval(LAST_LATE_WRITE);
+        }
         leader = new JobManager(this, "jm" + (jobManagers.size() + 1));
         jobManagers.add(leader);
         nodes.setHooksHold(settings.handoverEnabled());
@@ -104,6 +136,7 @@ final class World {
     JobManager depose() {
         JobManager deposed = leader;
         leader = null;
+        waste.upheaval(LAST_LATE_WRITE);
         jobs.values().forEach(job -> job.fail(time.now()));
         nodes.setHooksHold(false);
         return deposed;
@@ -131,11 +164,58 @@ final class World {
 
     void setPools(List<NodePool> latest) {
         pools = latest;
+        waste.upheaval(0);
         tellLeader(flink -> leader.engine.setPools(latest));
     }
 
     void setCordoned(Nodes.Node node, boolean cordoned) {
         nodes.setCordoned(node, cordoned);
+        nodeChanged(node);
+    }
+
+    void setCandidate(Nodes.Node node, boolean candidate) {
+        node.candidate = candidate;
+        nodeChanged(node);
+    }
+
+    /** A spot notice. The machine ends after this long, unless the notice is withdrawn. */
+    void giveNotice(Nodes.Node node, long lead) {
+        if (node.notice > 0) {
+            return;
+        }
+        node.notice = lead;
+        nodes.podsOn(node).forEach(this::noteDeadline);
+        nodeChanged(node);
+        time.after(
+                lead,
+                () -> {
+                    if (node.notice > 0) {
+                        powerOff(node);
+                    }
+                });
+    }
+
+    /** The kubelet stops the container with no deletion, as in a node shutdown. */
+    void stopInPlace(Pod pod) {
+        forceOut(pod, time.now() + STOP_WINDOW);
+        tellLeader(flink -> leader.engine.stopping(pod.uid));
+        waste.allowOne();
+        time.after(STOP_WINDOW, () -> nodes.exit(pod, 137));
+    }
+
+    void block(Set<String> latest) {
+        blockedNodes.forEach(waste::nodeChanged);
+        latest.forEach(waste::nodeChanged);
+        blockedNodes = latest;
+    }
+
+    private void nodeChanged(Nodes.Node node) {
+        waste.nodeChanged(node.name);
+        tellLeader(flink -> leader.refresh());
+    }
+
+    void remove(Nodes.Node node) {
+        nodes.remove(node);
         tellLeader(flink -> leader.refresh());
     }
 
@@ -154,12 +234,22 @@ final class World {
         time.after(ModelFlink.HEARTBEAT_TIMEOUT, () -> tellLeader(flink -> flink.timeOut(silent)));
     }
 
-    Observer observerFor(String jobManager) {
+    Observer observerFor(JobManager jobManager) {
         return new Observer() {
             @Override
             public void notice(Notice notice) {
-                time.log(() -> jobManager + " says: " + notice.reason() + ": " + notice.text());
+                time.log(
+                        () -> jobManager.name + " says: " + notice.reason() + ": " + notice.text());
                 notices.add(notice);
+                waste.heard(notice);
+                if (jobManager.isLeader()) {
+                    jobManager.outcomes.heard(notice);
+                }
+            }
+
+            @Override
+            public void fault(String purpose, Throwable cause) {
+                onFault.accept(purpose, cause);
             }
 
             @Override
@@ -169,15 +259,37 @@ final class World {
         };
     }
 
-    private void tellLeader(Consumer<ModelFlink> news) {
+    void tellLeader(Consumer<ModelFlink> news) {
         if (leader != null && leader.isServing()) {
             news.accept(leader.flink);
         }
     }
 
+    private void noteDeadline(Pod pod) {
+        if (pod.isTerminating()) {
+            forceOut(pod, pod.deletionDue);
+        }
+        if (pod.node != null && nodes.get(pod.node).notice > 0) {
+            forceOut(pod, time.now() + nodes.get(pod.node).notice);
+        }
+    }
+
+    private void forceOut(Pod pod, long by) {
+        long timeout = time.now() + settings.handoverTimeout().toMillis();
+        forcedOutBy.merge(pod.uid, Math.min(by, timeout), Math::min);
+    }
+
     private void checkDeletion(Pod pod, Actor by) {
+        if (by == Actor.DRIVER) {
+            waste.deleted(pod);
+        }
         ModelFlink.Worker worker = leader == null ? null : leader.flink.workerIn(pod);
         boolean busy = worker != null && !worker.slots.isEmpty() && nodes.isBooted(pod.uid);
-        time.check(!busy || by == Actor.OUTSIDER || pod.isTerminating(), () -> BUSY_POD_LOST + pod);
+        time.check(
+                !busy || by == Actor.OUTSIDER || pod.isTerminating(),
+                () ->
+                        BUSY_POD_LOST
+                                + pod
+                                + (api.adoptedAt.containsKey(pod.owner) ? AMONG_ORPHANS : ""));
     }
 }

@@ -4,12 +4,15 @@ import static dev.flinkpool.e2e.Patience.await;
 
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
+import dev.flinkpool.flink.PoolDriver;
+import dev.flinkpool.plan.Outcome;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -185,9 +188,30 @@ public final class FlinkCluster {
                 .collect(Collectors.joining());
     }
 
-    /** The driver's log lines with this reason, such as {@code HandoverCompleted}. */
+    /**
+     * The driver's log lines with this reason, such as {@code HandoverCompleted}. An outcome comes
+     * a moment after the job runs again, so for those it waits until every cutover has one.
+     */
     public List<String> reports(String reason) {
-        return jobManagerLog().lines().filter(line -> line.contains("[" + reason + "] ")).toList();
+        String log =
+                Stream.of(Outcome.values()).anyMatch(one -> one.reason().toString().equals(reason))
+                        ? await("the outcome of every cutover")
+                                .until(this::jobManagerLog, FlinkCluster::hasAllOutcomes)
+                        : jobManagerLog();
+        return log.lines().filter(line -> line.contains("[" + reason + "] ")).toList();
+    }
+
+    /** Only its outcome names a handover after its cutover. */
+    private static boolean hasAllOutcomes(String log) {
+        return Pattern.compile("\\[HandoverCutOver] .*(\\(handover [0-9.]+\\))")
+                .matcher(log)
+                .results()
+                .allMatch(
+                        cutover ->
+                                log.substring(cutover.end())
+                                        .lines()
+                                        .filter(line -> line.contains(PoolDriver.class.getName()))
+                                        .anyMatch(line -> line.contains(cutover.group(1))));
     }
 
     /** Deletes the cluster as Flink's manual says to, and returns the time until no pod is left. */

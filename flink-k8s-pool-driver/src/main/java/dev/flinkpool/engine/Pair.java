@@ -1,0 +1,70 @@
+package dev.flinkpool.engine;
+
+import dev.flinkpool.plan.Exit;
+import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.Usage;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A leaver and its successor: a standby, or else the leaver's own return with its volume. */
+final class Pair {
+    final Worker leaver;
+    private @Nullable Worker standby;
+    private Usage usage;
+
+    Pair(Worker leaver, @Nullable Worker standby, Usage usage) {
+        this.leaver = leaver;
+        this.standby = standby;
+        this.usage = usage;
+    }
+
+    @Nullable Worker standby() {
+        return standby;
+    }
+
+    Exit exit() {
+        return Objects.requireNonNull(leaver.exit());
+    }
+
+    /** It is kept, since Flink forgets a lost worker's slots before it tells us. */
+    void see(Usage latest) {
+        usage = latest;
+    }
+
+    Set<String> jobs() {
+        return usage.jobs().keySet();
+    }
+
+    boolean hasColdStandby() {
+        return standby != null && move().warmSince() == null;
+    }
+
+    boolean hasWarmStandby() {
+        return standby != null && !hasColdStandby();
+    }
+
+    Move move() {
+        String uid = leaver.pod().uid();
+        if (standby == null) {
+            return Move.of(uid, exit(), usage, exit().since(), null);
+        }
+        return Move.of(
+                uid,
+                exit(),
+                usage,
+                standby.hasPod() ? standby.tenure().bootedAt() : null,
+                standby.setbacks.overQuotaSince());
+    }
+
+    void swapStandbys(Pair other) {
+        Worker own = Objects.requireNonNull(standby);
+        adopt(Objects.requireNonNull(other.standby));
+        other.adopt(own);
+    }
+
+    private void adopt(Worker next) {
+        standby = next;
+        next.become(new Role.Standby(leaver));
+    }
+}

@@ -1,0 +1,30 @@
+package dev.flinkpool.engine;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's place in a pool. It outlasts pods that are given up. */
+final class Seat {
+    final String pool;
+    final String revision;
+    final String workload;
+    final Instant since;
+    private @Nullable Instant firstNodeAt;
+
+    Seat(String pool, String revision, String workload, Instant since) {
+        this.pool = pool;
+        this.revision = revision;
+        this.workload = workload;
+        this.since = since;
+    }
+
+    void gotNode(Instant now) {
+        if (firstNodeAt == null) {
+            firstNodeAt = now;
+        }
+    }
+
+    @Nullable Instant firstNodeAt() {
+        return firstNodeAt;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.engine.Observer;
+import dev.flinkpool.plan.Backoff;
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Recovery;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.flink.configuration.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs whose masters have registered, and those that failed lately. For the main thread. */
+final class Jobs {
+    private static final Backoff RECONNECT =
+            new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
+
+    /** A handover asks about its jobs in every pass. */
+    private static final Duration MEMORY = Duration.ofMinutes(10);
+
+    private final Configuration clusterConfig;
+    private final Executor mainThread;
+    private final Observer observer;
+    private final Clock clock;
+    private final Map<String, Master> masters = new HashMap<>();
+    private final Map<String, Instant> failedAt = new HashMap<>();
+
+    Jobs(Configuration clusterConfig, Executor mainThread, Observer observer, Clock clock) {
+        this.clusterConfig = clusterConfig;
+        this.mainThread = mainThread;
+        this.observer = observer;
+        this.clock = clock;
+    }
+
+    /** Connects to the job's new master, and keeps trying for as long as anyone asks about it. */
+    void registered(String job, Supplier<CompletableFuture<JobMasterCalls>> connect) {
+        Master master = new Master(connect);
+        failedAt.remove(job);
+        masters.put(job, master);
+        master.connectIfDue();
+    }
+
+    void failed(String job) {
+        failedAt.values().removeIf(at -> at.plus(MEMORY).isBefore(clock.instant()));
+        failedAt.put(job, clock.instant());
+    }
+
+    void removed(String job) {
+        masters.remove(job);
+    }
+
+    JobState state(String job) {
+        JobWatch watch = watchOf(job);
+        return watch == null ? JobState.UNKNOWN : watch.state();
+    }
+
+    CompletableFuture<?> checkpoint(String job) {
+        JobWatch watch = watchOf(job);
+        return watch == null
+                ? CompletableFuture.failedFuture(
+                        new IllegalStateException("its master is not connected"))
+                : watch.checkpoint();
+    }
+
+    Recovery recovery(String job, Set<String> gone, Instant since) {
+        if (!masters.containsKey(job)) {
+            return failedAt.containsKey(job) ? Recovery.FAILED : Recovery.ENDED;
+        }
+        JobWatch watch = watchOf(job);
+        return watch == null ? Recovery.PENDING : watch.recovery(gone, since);
+    }
+
+    private @Nullable JobWatch watchOf(String job) {
+        Master master = masters.get(job);
+        if (master == null) {
+            return null;
+        }
+        master.connectIfDue();
+        return master.watch;
+    }
+
+    private final class Master {
+        private final Supplier<CompletableFuture<JobMasterCalls>> connect;
+        private @Nullable JobWatch watch;
+        private Instant nextTry = Instant.MIN;
+        private int failures;
+
+        Master(Supplier<CompletableFuture<JobMasterCalls>> connect) {
+            this.connect = connect;
+        }
+
+        void connectIfDue() {
+            if (!clock.instant().isBefore(nextTry)) {
+                nextTry = Instant.MAX;
+                CompletableFuture<?> unused =
+                        connect.get()
+                                .thenAcceptAsync(this::connected, mainThread)
+                                .whenCompleteAsync(this::tried, mainThread);
+            }
+        }
+
+        private void connected(JobMasterCalls calls) {
+            watch =
+                    new JobWatch(
+                            calls,
+                            clusterConfig,
+                            mainThread,
+                            clock,
+                            failure -> observer.fault("read a job's state", failure));
+        }
+
+        private void tried(@Nullable Void done, @Nullable Throwable failure) {
+            if (failure != null) {
+                observer.fault("connect to a job's master", failure);
+                nextTry = clock.instant().plus(RECONNECT.pause(++failures, clock.millis()));
+            }
+        }
+    }
+}

@@ -1,0 +1,247 @@
+package dev.flinkpool.plan;
+
+import static java.util.stream.Collectors.toList;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a handover's leavers are cut over. One that is forced out goes by the deadline at
+ * the latest. Any other goes only with a warm standby and a fresh checkpoint of each of its jobs.
+ */
+final class CutoverTiming {
+    /** How long a forced leaver with a warm standby waits for the rest of its wave. */
+    private static final Duration WAVE_PATIENCE = Duration.ofMinutes(1);
+
+    /** A pod that was just released counts against the quota for a moment more. */
+    private static final Duration QUOTA_PATIENCE = Duration.ofSeconds(5);
+
+    /** The kubelet may stop a pod before our watch shows that it was deleted. */
+    private static final Duration DELETION_PATIENCE = Duration.ofSeconds(2);
+
+    private static final Duration LEAST_CHECKPOINT_BUDGET = Duration.ofSeconds(5);
+    private static final Duration URGENT_RETRY = Duration.ofSeconds(1);
+    private static final Duration CALM_RETRY = Duration.ofSeconds(15);
+    private static final String FOR_STANDBYS = "the standbys have started";
+    private static final String FOR_BATCH = "its batch tasks and shuffle data are done with";
+    private static final String FOR_CHECKPOINT = "a checkpoint completes";
+    private static final String CLEAN = "all was ready and the checkpoint fresh";
+
+    private final List<Move> group;
+    private final List<Move> forced;
+    private final Map<String, JobState> jobs = new TreeMap<>();
+    private final Map<String, CheckpointLog> logs;
+    private final Instant deadline;
+    private final Instant freshFrom;
+    private final Instant now;
+
+    CutoverTiming(
+            List<Move> group,
+            Map<String, CheckpointLog> logs,
+            Instant deadline,
+            Instant freshFrom,
+            Instant now) {
+        this.group = group;
+        this.forced = select(group, move -> move.exit().isForced());
+        this.logs = logs;
+        this.deadline = deadline;
+        this.freshFrom = freshFrom;
+        this.now = now;
+        group.forEach(move -> jobs.putAll(move.usage().jobs()));
+    }
+
+    HandoverStep next() {
+        return forced.isEmpty() ? voluntary() : forced();
+    }
+
+    private HandoverStep voluntary() {
+        Optional<Instant> warm = allSince(group, Move::warmSince);
+        if (warm.isEmpty()) {
+            return now.isBefore(deadline)
+                    ? HandoverStep.waitIn(HandoverPhase.STARTING, Set.of(), FOR_STANDBYS)
+                    : HandoverStep.timeOut(FOR_STANDBYS);
+        }
+        // After a failure all jobs start again, or the others' checkpoints would grow old.
+        List<Instant> moments = new ArrayList<>(List.of(warm.get(), freshFrom));
+        jobs.keySet().forEach(job -> moments.add(log(job).lastFailure()));
+        Instant round = Collections.max(moments);
+        if (allCover(round)) {
+            return HandoverStep.cutOver(group, Outcome.COMPLETED, CLEAN);
+        }
+        if (!now.isBefore(deadline) && jobsWhere(CheckpointLog::running).isEmpty()) {
+            return HandoverStep.timeOut(FOR_CHECKPOINT);
+        }
+        boolean resting = !jobsWhere(log -> log.rests(now, CALM_RETRY)).isEmpty();
+        return HandoverStep.waitIn(
+                HandoverPhase.CHECKPOINTING,
+                jobsWhere(log -> !resting && !log.running() && !log.covers(round)),
+                FOR_CHECKPOINT);
+    }
+
+    private HandoverStep forced() {
+        Instant noticed =
+                Collections.min(forced.stream().map(move -> move.exit().since()).collect(toList()));
+        Instant lastCall = deadline.minus(checkpointBudget(Duration.between(noticed, deadline)));
+        Instant ready = readySince().filter(lastCall::isAfter).orElse(lastCall);
+        if (now.isBefore(ready)) {
+            // A spot machine may vanish at any moment, so checkpoint at first notice too.
+            return HandoverStep.waitIn(
+                    HandoverPhase.STARTING,
+                    due(log -> !log.covers(noticed) && !log.keptFailingSince(noticed)),
+                    forced.stream().anyMatch(CutoverTiming::isLeftToFinish)
+                            ? FOR_BATCH
+                            : FOR_STANDBYS);
+        }
+        Instant go = Collections.max(List.of(ready, freshFrom));
+        Predicate<CheckpointLog> worthWaiting =
+                log ->
+                        !log.covers(go)
+                                && !log.keptFailingSince(go)
+                                && (log.running() || now.plus(log.took()).isBefore(deadline));
+        if (now.isBefore(deadline) && !jobsWhere(worthWaiting).isEmpty()) {
+            return HandoverStep.waitIn(
+                    HandoverPhase.CHECKPOINTING, due(worthWaiting), FOR_CHECKPOINT);
+        }
+        return finishForced(noticed, go);
+    }
+
+    private HandoverStep finishForced(Instant noticed, Instant go) {
+        boolean fresh = allCover(go);
+        List<Move> going =
+                select(
+                        group,
+                        move -> move.exit().isForced() || (fresh && move.warmSince() != null));
+        if (forced.stream().anyMatch(move -> move.usage().mayHoldShuffleData())) {
+            return HandoverStep.cutOver(
+                    going, Outcome.LOST_SHUFFLE_DATA, "shuffle data that may be needed is lost");
+        }
+        List<Move> cold = select(forced, move -> move.warmSince() == null);
+        if (!cold.isEmpty()) {
+            return HandoverStep.cutOver(going, Outcome.NO_STANDBY, whyNoStandby(cold.get(0)));
+        }
+        for (Map.Entry<String, JobState> job : jobs.entrySet()) {
+            CheckpointLog log = log(job.getKey());
+            if (!log.covers(noticed) || log.keptFailingSince(go)) {
+                return HandoverStep.cutOver(
+                        going,
+                        Outcome.NO_CHECKPOINT,
+                        whyNoCheckpoint(job.getKey(), job.getValue()));
+            }
+        }
+        String detail = fresh ? CLEAN : "there was time for the first checkpoint only";
+        return HandoverStep.cutOver(going, Outcome.COMPLETED, detail);
+    }
+
+    private static String whyNoStandby(Move move) {
+        if (move.exit().cause() == Exit.Cause.STOPPED) {
+            return "a stop with no deletion leaves no time for a standby";
+        }
+        return move.overQuotaSince() == null
+                ? "no standby started in time"
+                : "the quota has no room for a standby until the leaver has gone";
+    }
+
+    private String whyNoCheckpoint(String job, JobState state) {
+        if (!state.takesCheckpoints()) {
+            return "job " + job + " takes no checkpoints";
+        }
+        String error = log(job).error();
+        return "the checkpoint of job "
+                + job
+                + (error.isEmpty() ? " was too slow" : " failed: " + error);
+    }
+
+    /** From when the forced leavers have nothing more to wait for. It may be in the future. */
+    private Optional<Instant> readySince() {
+        List<Move> withWave =
+                select(
+                        group,
+                        move -> move.exit().isForced() || move.exit().cause() == Exit.Cause.WAVE);
+        return allSince(withWave, CutoverTiming::settledSince)
+                .or(
+                        () ->
+                                allSince(forced, CutoverTiming::settledSince)
+                                        .map(at -> at.plus(WAVE_PATIENCE)));
+    }
+
+    /** From when waiting longer gains this worker nothing. */
+    private static @Nullable Instant settledSince(Move move) {
+        if (move.exit().cause() == Exit.Cause.STOPPED) {
+            return move.exit().since().plus(DELETION_PATIENCE);
+        }
+        if (isLeftToFinish(move)) {
+            return null;
+        }
+        Instant overQuota = move.overQuotaSince();
+        return overQuota == null ? move.warmSince() : overQuota.plus(QUOTA_PATIENCE);
+    }
+
+    private static boolean isLeftToFinish(Move move) {
+        return move.usage().mayFinish() && move.exit().cause() != Exit.Cause.STOPPED;
+    }
+
+    /** The time to keep for the last checkpoint: twice the first, within half of the window. */
+    private Duration checkpointBudget(Duration window) {
+        if (window.isNegative() || jobsWhere(log -> true).isEmpty()) {
+            return Duration.ZERO;
+        }
+        Duration budget = LEAST_CHECKPOINT_BUDGET;
+        for (String job : jobs.keySet()) {
+            budget = Collections.max(List.of(budget, log(job).took().multipliedBy(2)));
+        }
+        return Collections.min(List.of(budget, window.dividedBy(2)));
+    }
+
+    private Set<String> due(Predicate<CheckpointLog> wanted) {
+        return jobsWhere(wanted.and(log -> !log.running() && !log.rests(now, URGENT_RETRY)));
+    }
+
+    private Set<String> jobsWhere(Predicate<CheckpointLog> test) {
+        Set<String> found = new TreeSet<>();
+        jobs.forEach(
+                (job, state) -> {
+                    if (state.takesCheckpoints() && test.test(log(job))) {
+                        found.add(job);
+                    }
+                });
+        return found;
+    }
+
+    private boolean allCover(Instant moment) {
+        return jobs.keySet().stream().allMatch(job -> log(job).covers(moment));
+    }
+
+    private CheckpointLog log(String job) {
+        return logs.getOrDefault(job, CheckpointLog.EMPTY);
+    }
+
+    /** The latest of the moments and of the moves' starts. Empty if a move has no such moment. */
+    private static Optional<Instant> allSince(
+            List<Move> moves, Function<Move, @Nullable Instant> momentOf) {
+        List<Instant> moments = new ArrayList<>();
+        for (Move move : moves) {
+            Instant moment = momentOf.apply(move);
+            if (moment == null) {
+                return Optional.empty();
+            }
+            moments.add(moment);
+            moments.add(move.exit().since());
+        }
+        return Optional.of(Collections.max(moments));
+    }
+
+    private static List<Move> select(List<Move> moves, Predicate<Move> test) {
+        return moves.stream().filter(test).collect(toList());
+    }
+}

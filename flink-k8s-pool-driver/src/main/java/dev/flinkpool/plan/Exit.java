@@ -1,0 +1,46 @@
+package dev.flinkpool.plan;
+
+import com.google.auto.value.AutoValue;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Why a worker is to leave, and by when. */
+@AutoValue
+public abstract class Exit {
+    public enum Cause {
+        EVICTED("its pod was evicted or deleted"),
+        NODE_ENDING("its machine is about to end"),
+        /** As in a node shutdown, or after a failed probe. */
+        STOPPED("the kubelet is stopping it"),
+        /** Its jobs are restarting anyway. */
+        WAVE("its node is about to be drained"),
+        /** The standby must come from the same pool. */
+        OUTDATED("its pool's settings have changed"),
+        DISPLACED("its pool is removed or over its max");
+
+        private final String explanation;
+
+        Cause(String explanation) {
+            this.explanation = explanation;
+        }
+
+        public String explanation() {
+            return explanation;
+        }
+    }
+
+    public abstract Cause cause();
+
+    public abstract Instant since();
+
+    /** Set if it goes then, whatever happens. Otherwise it goes only if that loses no work. */
+    public abstract @Nullable Instant deadline();
+
+    public final boolean isForced() {
+        return deadline() != null;
+    }
+
+    public static Exit of(Cause cause, Instant since, @Nullable Instant deadline) {
+        return new AutoValue_Exit(cause, since, deadline);
+    }
+}

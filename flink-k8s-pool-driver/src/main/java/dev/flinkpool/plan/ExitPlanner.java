@@ -1,0 +1,203 @@
+package dev.flinkpool.plan;
+
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.PoolSettings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which workers are to leave. None is chosen of our own accord if it would lose work. */
+public final class ExitPlanner<W extends Resident> {
+    /** Time for the old process to hear that it is dismissed, and to exit. */
+    private static final Duration EXIT_MARGIN = Duration.ofSeconds(2);
+
+    /** GKE's node shutdown leaves a pod 15 s. */
+    private static final Duration STOP_WINDOW = Duration.ofSeconds(12);
+
+    /** A notice that is seen late still gets its checkpoint. */
+    private static final Duration LEAST_NOTICE = Duration.ofSeconds(7);
+
+    private final PoolSettings settings;
+    private final List<NodePool> pools;
+    private final NodeNews nodes;
+    private final Function<W, Usage> usage;
+    private final Instant now;
+    private final Map<W, Exit> exits = new LinkedHashMap<>();
+    private final Map<W, String> deferred = new LinkedHashMap<>();
+
+    /**
+     * @param usage asked only about candidates, since asking makes the driver follow their jobs
+     */
+    public ExitPlanner(
+            List<W> residents,
+            Function<W, Usage> usage,
+            PoolSettings settings,
+            List<NodePool> pools,
+            NodeNews nodes,
+            Instant now) {
+        this.settings = settings;
+        this.pools = pools;
+        this.nodes = nodes;
+        this.usage = usage;
+        this.now = now;
+        List<W> staying = new ArrayList<>();
+        for (W resident : residents) {
+            Exit forced = settings.handoverEnabled() ? forcedExit(resident) : null;
+            if (forced != null) {
+                exits.put(resident, forced);
+            } else if (!resident.pod().isTerminating()) {
+                staying.add(resident);
+            }
+        }
+        forSettings(staying).forEach(this::moveIfSafe);
+        addWave(staying);
+    }
+
+    public Map<W, Exit> exits() {
+        return exits;
+    }
+
+    /** Why each worker stays that the settings would move. */
+    public Map<W, String> deferred() {
+        return deferred;
+    }
+
+    private @Nullable Exit forcedExit(W resident) {
+        PodView pod = resident.pod();
+        NodeNews.Ending ending = nodes.endingOf(pod);
+        Instant due = pod.deletionDue();
+        Instant stopAskedAt = resident.stopAskedAt();
+        if (due == null && ending == null && stopAskedAt == null) {
+            return null;
+        }
+        Exit known = resident.exit();
+        Instant since = known != null && known.isForced() ? known.since() : now;
+        List<Instant> ends = new ArrayList<>(List.of(since.plus(settings.handoverTimeout())));
+        Exit.Cause cause = Exit.Cause.NODE_ENDING;
+        if (ending != null) {
+            endOf(ending, since).ifPresent(ends::add);
+        }
+        if (due != null) {
+            cause = Exit.Cause.EVICTED;
+            ends.add(due);
+            // In case the API server's clock is ahead of ours.
+            ends.add(
+                    Objects.requireNonNullElse(resident.deletedAt(), now)
+                            .plus(pod.deletionGrace()));
+        } else if (stopAskedAt != null) {
+            cause = Exit.Cause.STOPPED;
+            ends.add(stopAskedAt.plus(STOP_WINDOW));
+        }
+        return Exit.of(cause, since, Collections.min(ends).minus(EXIT_MARGIN));
+    }
+
+    /** A machine that had outlived its notice before we saw it gets the whole notice again. */
+    private static Optional<Instant> endOf(NodeNews.Ending ending, Instant seen) {
+        Duration lead = ending.lead();
+        if (lead == null) {
+            return Optional.empty();
+        }
+        Instant given = Objects.requireNonNullElse(ending.since(), seen);
+        Instant end = given.plus(lead);
+        return Optional.of(
+                given.isAfter(seen) || !end.isAfter(seen)
+                        ? seen.plus(lead)
+                        : Collections.max(List.of(end, seen.plus(LEAST_NOTICE))));
+    }
+
+    private Map<W, Exit.Cause> forSettings(List<W> staying) {
+        Map<String, NodePool> listed = new HashMap<>();
+        pools.forEach(pool -> listed.put(pool.name(), pool));
+        Map<W, Exit.Cause> wanted = new LinkedHashMap<>();
+        Map<String, Integer> counts = new HashMap<>();
+        for (W resident : staying) {
+            counts.merge(resident.pool(), 1, Integer::sum);
+            NodePool pool = listed.get(resident.pool());
+            if (pool == null) {
+                wanted.put(resident, Exit.Cause.DISPLACED);
+            } else if (!pool.revision().equals(resident.revision())) {
+                wanted.put(resident, Exit.Cause.OUTDATED);
+            }
+        }
+        for (NodePool pool : pools) {
+            int excess = counts.getOrDefault(pool.name(), 0) - pool.max();
+            if (excess > 0) {
+                staying.stream()
+                        .filter(resident -> resident.pool().equals(pool.name()))
+                        .sorted(Comparator.comparingInt(this::costOfMoving))
+                        .limit(excess)
+                        .forEach(resident -> wanted.put(resident, Exit.Cause.DISPLACED));
+            }
+        }
+        return wanted;
+    }
+
+    private int costOfMoving(W resident) {
+        Usage use = usage.apply(resident);
+        if (use.holdsNothing()) {
+            return 0;
+        }
+        return resident.exit() != null ? 1 : use.risk().isEmpty() ? 2 : 3;
+    }
+
+    /** A wave takes only workers all of whose jobs are about to restart anyway. */
+    private void addWave(List<W> staying) {
+        // A standby would leave the local state behind.
+        if (nodes.draining().isEmpty() || settings.volume().isPresent()) {
+            return;
+        }
+        Set<String> restarting = new HashSet<>();
+        exits.keySet().forEach(leaver -> restarting.addAll(usage.apply(leaver).jobs().keySet()));
+        if (restarting.isEmpty()) {
+            return;
+        }
+        for (W resident : staying) {
+            if (nodes.isDraining(resident.pod()) && !exits.containsKey(resident)) {
+                Set<String> jobs = usage.apply(resident).jobs().keySet();
+                if (!jobs.isEmpty() && restarting.containsAll(jobs)) {
+                    moveIfSafe(resident, Exit.Cause.WAVE);
+                }
+            }
+        }
+    }
+
+    private void moveIfSafe(W resident, Exit.Cause cause) {
+        Usage use = usage.apply(resident);
+        if (use.kind() == Usage.Kind.STARTING || use.kind() == Usage.Kind.UNSURE) {
+            return;
+        }
+        Exit known = resident.exit();
+        // Once begun, a move outlasts a restart of its job: the checkpoint before it is the proof.
+        boolean begun = known != null && use.mayCheckpointAndRestart();
+        Optional<String> risk =
+                settings.handoverEnabled()
+                        ? use.risk()
+                        : Optional.of("kubernetes.pool.handover.enabled is false");
+        if (use.kind() == Usage.Kind.IDLE || begun || risk.isEmpty()) {
+            exits.put(
+                    resident,
+                    known != null && known.cause() == cause ? known : Exit.of(cause, now, null));
+        } else {
+            deferred.put(
+                    resident,
+                    String.format(
+                            "%s stays in pool '%s' for now, although %s: %s.",
+                            resident.pod().name(),
+                            resident.pool(),
+                            cause.explanation(),
+                            risk.get()));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.flinkpool.plan;
+
+import java.util.Set;
+
+/** Where a handover stands. The diagram in docs/architecture.md is checked against this. */
+public enum HandoverPhase {
+    /** The successors start, and the leavers work on. */
+    STARTING,
+    /** The last checkpoint is being taken. */
+    CHECKPOINTING,
+    /** The leavers are being ended. */
+    CUTTING_OVER,
+    /** The leavers are gone, and their jobs restart. */
+    RESUMING,
+    DONE,
+    ABORTED;
+
+    public Set<HandoverPhase> next() {
+        switch (this) {
+            case STARTING:
+                return Set.of(CHECKPOINTING, CUTTING_OVER, RESUMING, ABORTED);
+            case CHECKPOINTING:
+                return Set.of(STARTING, CUTTING_OVER, RESUMING, ABORTED);
+            case CUTTING_OVER:
+                return Set.of(RESUMING, ABORTED);
+            case RESUMING:
+                return Set.of(DONE, ABORTED);
+            default:
+                return Set.of();
+        }
+    }
+
+    public boolean isBeforeCutover() {
+        return this == STARTING || this == CHECKPOINTING;
+    }
+}

@@ -1,0 +1,23 @@
+package dev.flinkpool.plan;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A worker that Flink has, as {@link ExitPlanner} sees it. */
+public interface Resident {
+    PodView pod();
+
+    String pool();
+
+    /** The revision of the pool's settings that its pod was made from. */
+    String revision();
+
+    /** What was last decided for it. */
+    @Nullable Exit exit();
+
+    /** When its pod was first seen to be deleted. */
+    @Nullable Instant deletedAt();
+
+    /** When its process said that the kubelet is stopping it. */
+    @Nullable Instant stopAskedAt();
+}

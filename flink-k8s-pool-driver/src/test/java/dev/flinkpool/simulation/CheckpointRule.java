@@ -1,0 +1,87 @@
+package dev.flinkpool.simulation;
+
+import dev.flinkpool.model.Pod;
+import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.JobState;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The driver ends a busy worker only just after a checkpoint of each of its jobs. One that is
+ * forced out is excused only by its deadline, or by three failed tries.
+ */
+final class CheckpointRule {
+    static final String VOLUNTARY = "A busy worker was dismissed with no handover: ";
+    static final String FORCED = "A worker that had time for a checkpoint went without: ";
+
+    private static final long EXIT_MARGIN = 2000;
+    private static final int TRIES = 3;
+
+    private final World world;
+    private final Timeline time;
+    private final Collection<ModelFlink.Worker> workers;
+    private final long skew;
+    private final Map<Job, Long> lastBegun = new HashMap<>();
+    private final Map<Job, Integer> failuresInARow = new HashMap<>();
+
+    /** The earliest deadline among the workers that have gone in this very cutover. */
+    private long wentBy;
+
+    private long wentAt = -1;
+
+    CheckpointRule(World world, Collection<ModelFlink.Worker> workers, long skew) {
+        this.world = world;
+        this.time = world.time;
+        this.workers = workers;
+        this.skew = skew;
+    }
+
+    void completed(Job job, long began) {
+        lastBegun.put(job, began);
+        failuresInARow.remove(job);
+    }
+
+    void failed(Job job) {
+        failuresInARow.merge(job, 1, Integer::sum);
+    }
+
+    void check(ModelFlink.Worker worker, Pod pod) {
+        boolean forced = world.forcedOutBy.containsKey(pod.uid);
+        long deadline = firstDeadline();
+        wentBy = deadline;
+        wentAt = time.now();
+        for (Job job : worker.slots) {
+            // The slowest job may need to wait for a running checkpoint, and then all its tries.
+            long oldest = time.now() - (TRIES + 1) * (world.slowestCheckpoint + 1500);
+            boolean fresh = lastBegun.getOrDefault(job, Long.MIN_VALUE) >= oldest;
+            if (!forced) {
+                time.check(
+                        fresh && job.nature == JobState.MOVABLE,
+                        () -> VOLUNTARY + pod + " of " + job);
+            } else if (job.nature.takesCheckpoints() && worker.firstSlotAt.get(job) < time.now()) {
+                // A slot that was given out during this cutover has no task yet.
+                time.check(
+                        fresh
+                                || time.now() + job.checkpointTime + EXIT_MARGIN >= deadline
+                                || failuresInARow.getOrDefault(job, 0) >= TRIES,
+                        () -> FORCED + pod + " of " + job);
+            }
+        }
+    }
+
+    /** Workers that share a job go together, so any worker's deadline may be the reason. */
+    private long firstDeadline() {
+        List<Long> deadlines =
+                new ArrayList<>(List.of(wentAt == time.now() ? wentBy : Long.MAX_VALUE));
+        for (ModelFlink.Worker worker : workers) {
+            Long by = world.forcedOutBy.get(worker.pod.uid());
+            if (by != null) {
+                deadlines.add(by - Math.max(0, skew));
+            }
+        }
+        return deadlines.stream().min(Long::compare).orElseThrow();
+    }
+}

@@ -1,0 +1,140 @@
+package dev.flinkpool.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.model.Pod;
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Reason;
+import org.junit.jupiter.api.Test;
+
+/** Workers that must go with no polite drain, and drains that waiting cannot help. */
+class NoticeScenarioTest extends Scenario {
+    @EveryKind
+    void aSpotNoticeLiftsProtectionAndHandsOverWithNoEviction(WorkloadKind kind) {
+        startWithJob(kind, 5, "eviction.policy=block");
+        Pod doomed = podsOf(job).get(0);
+
+        world.giveNotice(nodeOf(doomed), 2 * MINUTE);
+        time.runFor(SECOND);
+
+        assertThat(podsOf(job))
+                .filteredOn(pod -> !pod.protection.orElseThrow().protect())
+                .extracting(pod -> pod.uid)
+                .containsExactly(doomed.uid);
+        assertThat(awaitGone(doomed)).isLessThan(START_TIME + SECOND);
+        awaitRest();
+        assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);
+        assertThat(job.restarts).hasSize(1);
+    }
+
+    @EveryKind
+    void withNoRoomTheLastCheckpointComesJustInTime(WorkloadKind kind) {
+        startWithJob(kind, 4);
+        Pod doomed = podsOf(job).get(0);
+
+        world.giveNotice(nodeOf(doomed), 30 * SECOND);
+
+        assertThat(awaitGone(doomed)).isBetween(20 * SECOND, 28 * SECOND);
+        assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 50);
+    }
+
+    @Test
+    void anEvictionAfterTheNoticeDoesNotPutTheDeadlineOff() {
+        startWithJob(WorkloadKind.REPLICASET, 4);
+        Pod doomed = podsOf(job).get(0);
+        world.giveNotice(nodeOf(doomed), 30 * SECOND);
+        time.runFor(10 * SECOND);
+
+        world.drain(nodeOf(doomed));
+
+        assertThat(awaitGone(doomed)).isLessThan(18 * SECOND);
+    }
+
+    @Test
+    void aWorkerWithAVolumeTakesItAlong() {
+        startWithJob(WorkloadKind.STATEFULSET, 5, "volume.size=1Gi");
+        Pod doomed = podsOf(job).get(0);
+
+        world.giveNotice(nodeOf(doomed), 2 * MINUTE);
+        awaitGone(doomed);
+        awaitRest();
+
+        assertThat(world.api.pods.get(doomed.name).disk).isEqualTo(doomed.disk);
+        assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);
+    }
+
+    @EveryKind
+    void aStopWithNoDeletionGetsACheckpointAndNoLongHold(WorkloadKind kind) {
+        startWithJob(kind, 5);
+        Pod stopped = podsOf(job).get(0);
+
+        world.stopInPlace(stopped);
+        time.runFor(100);
+        assertThat(job.checkpointsAsked).hasSize(1);
+
+        assertThat(await("the hold's end", () -> !world.leader.engine.holds(stopped.uid)))
+                .isLessThan(3500);
+        assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 50);
+        awaitRest();
+        assertThat(admissions()).isEqualTo(5);
+    }
+
+    @Test
+    void aStopThatTurnsOutToBeAnEvictionIsAFullHandover() {
+        startWithJob(WorkloadKind.REPLICASET, 4);
+        Pod evicted = podsOf(job).get(0);
+        world.leader.engine.stopping(evicted.uid);
+        time.runFor(SECOND);
+
+        world.drain(nodeOf(evicted));
+        time.runFor(MINUTE);
+        assertThat(world.leader.engine.holds(evicted.uid)).isTrue();
+        world.nodes.add("new", evicted.pool, 1);
+        awaitRest();
+
+        assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);
+    }
+
+    @EveryKind
+    void aFullQuotaDoesNotHoldTheDrain(WorkloadKind kind) {
+        startWithJob(kind, 5);
+        world.conditions.quota = 4;
+
+        assertThat(awaitGone(drainOne())).isLessThan(20 * SECOND);
+        await("the outcome", () -> !notices(Reason.HANDOVER_NO_STANDBY).isEmpty());
+
+        assertThat(job.running).isTrue();
+        assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 50);
+        assertThat(notices(Reason.HANDOVER_NO_STANDBY))
+                .singleElement()
+                .asString()
+                .contains("quota");
+    }
+
+    @Test
+    void aBatchJobThatFinishesInTimeLosesNothing() {
+        startWithJob(WorkloadKind.REPLICASET, 5);
+        job.nature = JobState.BATCH;
+        Pod evicted = drainOne();
+
+        time.runFor(28 * SECOND);
+        assertThat(job.restarts).isEmpty();
+        world.cancel(job);
+
+        assertThat(awaitGone(evicted)).isLessThan(2 * SECOND);
+        assertThat(notices(Reason.IDLE_WORKER_LEFT)).hasSize(1);
+    }
+
+    @Test
+    void aBatchJobThatDoesNotIsCutOverAtTheDeadline() {
+        startWithJob(WorkloadKind.REPLICASET, 5, "handover.timeout=1 min");
+        job.nature = JobState.BATCH;
+
+        assertThat(awaitGone(drainOne())).isBetween(58 * SECOND, MINUTE);
+        awaitRest();
+
+        assertThat(job.lastOutage()).isLessThan(JobMasters.RESTART_TIME + 200);
+        assertThat(notices(Reason.HANDOVER_NO_CHECKPOINT)).hasSize(1);
+    }
+}
