@@ -10,6 +10,7 @@ record Drain(
         Instant start,
         Instant recovered,
         Duration outage,
+        Duration longestWait,
         long replayed,
         int restarts,
         Duration took) {}

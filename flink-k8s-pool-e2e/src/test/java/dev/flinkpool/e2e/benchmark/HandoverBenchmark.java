@@ -58,7 +58,8 @@ public final class HandoverBenchmark {
         }
         Drain typical = results.typical(scenario, side);
         // If it was the last drain, the chart still lacks the time after it.
-        Patience.letPass(Duration.between(Instant.now(), typical.recovered().plusSeconds(8)));
+        Patience.letPass(
+                Duration.between(Instant.now(), typical.recovered().plus(Series.SINCE_CHECKPOINT)));
         var panel = new ThroughputChart.Panel(typical, series.journal());
         Disk.write(
                 OUTPUT.resolve(scenario.id() + "-" + side.id() + ".log"), series.jobManagerLog());

@@ -16,6 +16,10 @@ final class Results {
     private static final List<Measure> MEASURES =
             List.of(
                     new Measure("Outage, s", "%.2f", drain -> seconds(drain.outage())),
+                    new Measure(
+                            "Longest wait of a record, s",
+                            "%.2f",
+                            drain -> seconds(drain.longestWait())),
                     new Measure("Records replayed", "%.0f", Drain::replayed),
                     new Measure("Restarts", "%.0f", Drain::restarts),
                     new Measure("Drain time, s", "%.1f", drain -> seconds(drain.took())));
@@ -34,19 +38,20 @@ final class Results {
     }
 
     String csv() {
-        return "scenario,side,outage_s,replayed,restarts,drain_s\n"
+        return "scenario,side,outage_s,replayed,restarts,drain_s,longest_wait_s\n"
                 + drains.stream().map(drain -> csvLine(drain) + "\n").collect(Collectors.joining());
     }
 
     static String csvLine(Drain drain) {
         return format(
-                "%s,%s,%.3f,%d,%d,%.3f",
+                "%s,%s,%.3f,%d,%d,%.3f,%.3f",
                 drain.scenario().id(),
                 drain.side().id(),
                 seconds(drain.outage()),
                 drain.replayed(),
                 drain.restarts(),
-                seconds(drain.took()));
+                seconds(drain.took()),
+                seconds(drain.longestWait()));
     }
 
     /** Markdown, with the scenarios that have drains on both sides. */

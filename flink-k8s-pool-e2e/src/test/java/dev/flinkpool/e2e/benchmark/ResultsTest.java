@@ -24,7 +24,7 @@ class ResultsTest {
     void listsAHalfFinishedScenarioButDoesNotCompareIt() {
         add(Scenario.SLOW, Side.STOCK, 61_500);
 
-        assertThat(results.csv()).endsWith("\nslow,stock,61.500,7,1,3.000\n");
+        assertThat(results.csv()).endsWith("\nslow,stock,61.500,7,1,3.000,62.500\n");
         assertThat(results.table()).doesNotContain(Scenario.SLOW.title);
     }
 
@@ -38,6 +38,7 @@ class ResultsTest {
                             Instant.EPOCH,
                             Instant.EPOCH,
                             outage,
+                            outage.plusSeconds(1),
                             7,
                             1,
                             Duration.ofSeconds(3)));

@@ -2,11 +2,14 @@ package dev.flinkpool.e2e.benchmark;
 
 import dev.flinkpool.e2e.sandbox.Disks;
 import dev.flinkpool.e2e.sandbox.Submission;
+import java.time.Duration;
 import java.util.Locale;
 
 /** The conditions of a comparison. They are the same for both sides. */
 enum Scenario {
     DEFAULT("Flink's default restart back-off"),
+    DELAYED("A fixed delay of 10 s"),
+    ADAPTIVE("The adaptive scheduler"),
     FAST("100 ms back-off"),
     SLOW("Replacements take 60 s to start"),
     ROCKSDB("RocksDB with 200 MiB of state");
@@ -29,6 +32,8 @@ enum Scenario {
     Submission applyTo(Submission submission) {
         return switch (this) {
             case DEFAULT -> submission;
+            case DELAYED -> submission.restartingAfter(Duration.ofSeconds(10), Integer.MAX_VALUE);
+            case ADAPTIVE -> submission.set("jobmanager.scheduler", "adaptive");
             case FAST -> submission.restartingAtOnce();
             case SLOW -> withSlowStart(submission);
             case ROCKSDB -> Disks.withRocksDb(submission, LARGE_STATE_MB);

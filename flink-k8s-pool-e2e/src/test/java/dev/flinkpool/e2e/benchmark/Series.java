@@ -2,6 +2,7 @@ package dev.flinkpool.e2e.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.e2e.Patience;
 import dev.flinkpool.e2e.sandbox.Episode;
@@ -18,7 +19,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodBui
 
 /** One job, drained again and again. A drain that breaks exactly-once state ends the benchmark. */
 final class Series {
-    static final Duration SINCE_CHECKPOINT = Duration.ofSeconds(15);
+    static final Duration SINCE_CHECKPOINT = Duration.ofSeconds(5);
 
     private final Sandbox sandbox = Sandbox.shared();
     private final Scenario scenario;
@@ -71,6 +72,7 @@ final class Series {
                 start,
                 Instant.now(),
                 journal.outageSince(start),
+                journal.longestWaitSince(start, DemoJob.DEFAULT_RATE),
                 journal.replayedSince(start),
                 episode.restarts(),
                 took);

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 
 /** Every record that the demo job has processed so far, in order of time, replays included. */
 public final class Journal {
@@ -75,6 +76,18 @@ public final class Journal {
             }
         }
         return Duration.ofMillis(longest);
+    }
+
+    /**
+     * The longest that a record first processed after {@code start} came behind the timeliest one.
+     * Unlike the outage, it shows a task that stands still while another works.
+     */
+    public Duration longestWaitSince(Instant start, int recordsPerSecond) {
+        ToLongFunction<Entry> lag = e -> e.millis() - e.number() * 1000L / recordsPerSecond;
+        long least = entries.stream().mapToLong(lag).min().orElseThrow();
+        long most =
+                since(start).stream().filter(e -> !e.replay()).mapToLong(lag).max().orElseThrow();
+        return Duration.ofMillis(most - least);
     }
 
     public long replayedSince(Instant start) {

@@ -26,6 +26,14 @@ class JournalTest {
     }
 
     @Test
+    void measuresTheWaitAtATaskThatStandsStillWhileAnotherWorks() {
+        Journal journal =
+                journal("1000 0 0\n1200 2 0\n1400 4 0\n", "1150 1 0\n2300 3 0\n9000 3 0\n");
+
+        assertThat(journal.longestWaitSince(Instant.EPOCH, 10)).hasMillis(1000);
+    }
+
+    @Test
     void noticesADoubledUpdate() {
         assertThatThrownBy(journal("1 0 0\n2 100 1\n3 100 2\n")::assertExactlyOnce)
                 .hasMessageContaining("lost or doubled");

@@ -3,6 +3,7 @@ package dev.flinkpool.e2e.sandbox;
 import static dev.flinkpool.e2e.Patience.await;
 
 import dev.flinkpool.e2e.Disk;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -140,9 +141,13 @@ public final class Submission {
 
     /** Restarts at once and without limit, however many failures a test has caused. */
     public Submission restartingAtOnce() {
+        return restartingAfter(Duration.ofMillis(100), Integer.MAX_VALUE);
+    }
+
+    public Submission restartingAfter(Duration delay, int attempts) {
         return set("restart-strategy.type", "fixed-delay")
-                .set("restart-strategy.fixed-delay.attempts", Integer.MAX_VALUE)
-                .set("restart-strategy.fixed-delay.delay", "100ms");
+                .set("restart-strategy.fixed-delay.attempts", attempts)
+                .set("restart-strategy.fixed-delay.delay", delay.toMillis() + "ms");
     }
 
     /** Leaves the JVMs as Flink ships them. */
