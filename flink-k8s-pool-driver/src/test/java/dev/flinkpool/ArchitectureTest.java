@@ -1,7 +1,9 @@
 package dev.flinkpool;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -28,6 +30,7 @@ class ArchitectureTest {
     private static final String PLAN = "dev.flinkpool.plan..";
     private static final String ENGINE = "dev.flinkpool.engine..";
     private static final String POD = "dev.flinkpool.pod..";
+    private static final String INTERNALS = "dev.flinkpool.internals..";
     private static final String JDK = "java..";
     private static final String NULLNESS = "org.jspecify..";
     private static final String AUTO_VALUE = "com.google.auto.value..";
@@ -94,6 +97,30 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("..fabric8.kubernetes.client..", ENGINE)
+                .check(JAR);
+    }
+
+    @Test
+    void onlyOnePackageReachesPrivateMembers() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(INTERNALS)
+                .should()
+                .callMethodWhere(
+                        target(nameMatching("setAccessible|getDeclaredField|privateLookupIn")))
+                .check(JAR);
+    }
+
+    /** It may be unfit for the running Flink, so it must take nothing else down with it. */
+    @Test
+    void theInternalsUseNoOtherLayer() {
+        noClasses()
+                .that()
+                .resideInAPackage(INTERNALS)
+                .should()
+                .dependOnClassesThat(
+                        resideInAnyPackage("dev.flinkpool..")
+                                .and(not(resideInAnyPackage(INTERNALS))))
                 .check(JAR);
     }
 

@@ -27,6 +27,7 @@ public final class LinkCheck {
     private static final String FOR_FLINK_1 = "dev/flinkpool/flink/Flink1ResourceManager";
     private static final String FOR_FLINK_2 = "dev/flinkpool/flink/Flink2ResourceManager";
     private static final String COMMAND = "dev/flinkpool/cli/";
+    private static final String INTERNALS = "dev/flinkpool/internals/";
 
     private LinkCheck() {}
 
@@ -38,7 +39,7 @@ public final class LinkCheck {
     public static void require() {
         Set<String> faults;
         try {
-            faults = faults(name -> !name.startsWith(COMMAND));
+            faults = faults(name -> !name.startsWith(COMMAND) && !name.startsWith(INTERNALS));
         } catch (LinkageError e) {
             // The check itself runs on the ASM that Flink bundles.
             faults = Set.of(e.toString());
@@ -56,6 +57,11 @@ public final class LinkCheck {
                                     ? "\n  and " + (faults.size() - MOST_LISTED) + " more"
                                     : ""));
         }
+    }
+
+    /** What is missing for the classes that the driver can run without. */
+    public static Set<String> faultsOfInternals() {
+        return faults(name -> name.startsWith(INTERNALS));
     }
 
     static Set<String> faults(Predicate<String> included) {

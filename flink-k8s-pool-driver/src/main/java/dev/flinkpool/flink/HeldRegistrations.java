@@ -37,6 +37,11 @@ final class HeldRegistrations {
         return answer;
     }
 
+    /** Whether a process has booted, and waits to be let through. */
+    boolean hasOneWaiting() {
+        return !latestByPodUid.isEmpty();
+    }
+
     void letThrough() {
         for (String podUid : List.copyOf(latestByPodUid.keySet())) {
             if (!mustWait.test(podUid)) {

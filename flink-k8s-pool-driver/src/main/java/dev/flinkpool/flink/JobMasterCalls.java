@@ -1,6 +1,8 @@
 package dev.flinkpool.flink;
 
 import com.google.auto.value.AutoValue;
+import dev.flinkpool.internals.JobControl;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.JobStatus;
@@ -19,11 +21,20 @@ abstract class JobMasterCalls {
 
     abstract Supplier<CompletableFuture<?>> checkpoint();
 
+    /** Empty if Flink will take a move of this job for a failure. */
+    abstract Optional<JobControl> control();
+
     static JobMasterCalls of(
             Supplier<CompletableFuture<JobStatus>> status,
             Supplier<CompletableFuture<ExecutionGraphInfo>> graph,
             Supplier<CompletableFuture<CheckpointStatsSnapshot>> checkpointStats,
             Supplier<CompletableFuture<?>> checkpoint) {
-        return new AutoValue_JobMasterCalls(status, graph, checkpointStats, checkpoint);
+        return new AutoValue_JobMasterCalls(
+                status, graph, checkpointStats, checkpoint, Optional.empty());
+    }
+
+    final JobMasterCalls through(JobControl control) {
+        return new AutoValue_JobMasterCalls(
+                status(), graph(), checkpointStats(), control::checkpoint, Optional.of(control));
     }
 }

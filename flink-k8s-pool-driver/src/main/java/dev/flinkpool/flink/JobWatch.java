@@ -1,11 +1,13 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.internals.JobControl;
 import dev.flinkpool.plan.Backoff;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Recovery;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -38,7 +40,11 @@ final class JobWatch {
     private static final int FAILURES_THAT_LAST = 3;
 
     private static final Set<JobState> LASTING =
-            Set.of(JobState.BATCH, JobState.NO_CHECKPOINTING, JobState.NO_RESTARTS);
+            Set.of(
+                    JobState.BATCH,
+                    JobState.NO_CHECKPOINTING,
+                    JobState.NO_RESTARTS,
+                    JobState.FEW_RESTARTS);
 
     private final JobMasterCalls master;
     private final Configuration clusterConfig;
@@ -100,6 +106,10 @@ final class JobWatch {
         return master.checkpoint().get().whenCompleteAsync((done, failure) -> {}, mainThread);
     }
 
+    Optional<JobControl> control() {
+        return master.control();
+    }
+
     private void lookEvery(Duration interval) {
         if (!asking && clock.instant().isAfter(answeredAt.plus(interval))) {
             asking = true;
@@ -158,7 +168,7 @@ final class JobWatch {
                             reading = new GraphReading(graph, askedAt);
                             recovering = false;
                             nextRead = askedAt.plus(graphPause(reading.tasks(), askedAt));
-                            return JobStates.of(graph, clusterConfig);
+                            return JobStates.of(graph, clusterConfig, control().isPresent());
                         },
                         mainThread);
     }

@@ -1,6 +1,7 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.Observer;
+import dev.flinkpool.internals.JobControl;
 import dev.flinkpool.plan.Backoff;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Recovery;
@@ -9,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -66,6 +68,10 @@ final class Jobs {
                 ? CompletableFuture.failedFuture(
                         new IllegalStateException("its master is not connected"))
                 : watch.checkpoint();
+    }
+
+    Optional<JobControl> control(String job) {
+        return Optional.ofNullable(watchOf(job)).flatMap(JobWatch::control);
     }
 
     Recovery recovery(String job, Set<String> gone, Instant since) {

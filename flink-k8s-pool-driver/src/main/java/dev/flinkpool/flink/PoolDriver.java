@@ -156,6 +156,10 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         return clock;
     }
 
+    PoolSettings settings() {
+        return settings;
+    }
+
     Engine engine() {
         return Objects.requireNonNull(engine, "The driver is not initialized.");
     }

@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.flink.PlannedRestarts.Successor;
 import dev.flinkpool.observe.PoolMetrics;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Recovery;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -32,6 +34,7 @@ import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
 import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
+import org.apache.flink.runtime.resourcemanager.exceptions.ResourceManagerException;
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
 import org.apache.flink.runtime.resourcemanager.slotmanager.SlotManager;
 import org.apache.flink.runtime.rest.messages.taskmanager.SlotInfo;
@@ -57,6 +60,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
     private final Jobs jobs;
+    private final PlannedRestarts plannedRestarts;
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
         super(
@@ -87,12 +91,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         this.requirements = new HeldRequirements(clock);
         this.slots = parts.runtimeServices().getSlotManager();
         this.held = new HeldRegistrations(podUid -> driver.engine().holdsRegistration(podUid));
-        this.jobs =
-                new Jobs(
-                        parts.configuration(),
-                        task -> getMainThreadExecutor().execute(task),
-                        driver.observers(),
-                        clock);
+        Executor mainThread = task -> getMainThreadExecutor().execute(task);
+        this.jobs = new Jobs(parts.configuration(), mainThread, driver.observers(), clock);
+        this.plannedRestarts = new PlannedRestarts(driver.observers(), mainThread);
         driver.superviseWith(new Books());
     }
 
@@ -124,6 +125,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 .asSubclass(PoolResourceManager.class)
                 .getDeclaredConstructor(ResourceManagerParts.class, PoolDriver.class)
                 .newInstance(parts, driver);
+    }
+
+    @Override
+    protected void initialize() throws ResourceManagerException {
+        super.initialize();
+        if (driver.settings().handoverEnabled() && driver.settings().plannedRestart()) {
+            plannedRestarts.turnOn(getRpcService());
+        }
     }
 
     abstract JobMasterCalls callsTo(JobMasterGateway master);
@@ -167,7 +176,11 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 () ->
                         getRpcService()
                                 .connect(address, masterId, JobMasterGateway.class)
-                                .thenApply(this::callsTo);
+                                .thenApply(this::callsTo)
+                                .thenCombine(
+                                        plannedRestarts.controlOf(address),
+                                        (calls, control) ->
+                                                control.map(calls::through).orElse(calls));
         // Flink itself deals with a response that fails: the master registers again.
         CompletableFuture<?> unused =
                 response.thenAcceptAsync(
@@ -315,6 +328,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         @Override
         public void terminate(PoolWorker worker, Ending how, Runnable tellFlink) {
             WorkerResourceSpec spec = registered(worker).map(WorkerProcess::spec).orElse(null);
+            if (how == Ending.CUT_OVER) {
+                vacate(worker, held.hasOneWaiting() ? Successor.STANDBY : Successor.NOT_BOOTED);
+            }
             declareAgain();
             if (how != Ending.IDLE || spec == null) {
                 jobsOn(worker).keySet().forEach(requirements::hold);
@@ -330,7 +346,16 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
         @Override
         public void stop(PoolWorker worker) {
+            vacate(worker, Successor.SAME_VOLUME);
             registered(worker).ifPresent(WorkerProcess::stop);
+        }
+
+        private void vacate(PoolWorker leaver, Successor successor) {
+            ResourceID id = leaver.getResourceID();
+            for (String job : jobsOn(leaver).keySet()) {
+                jobs.control(job)
+                        .ifPresent(control -> plannedRestarts.vacate(job, control, id, successor));
+            }
         }
 
         @Override

@@ -54,6 +54,8 @@ public final class PoolMetrics implements Observer {
                     counter(group.addGroup(family, outcome.label()), "handovers"));
         }
         group.counter("spillOvers", Objects.requireNonNull(reports.get(Reason.SPILL_OVER)));
+        group.counter(
+                "plannedRestarts", Objects.requireNonNull(reports.get(Reason.PLANNED_RESTART)));
         apiErrors = counter(group, "apiErrors");
         handoverMillis =
                 group.histogram(

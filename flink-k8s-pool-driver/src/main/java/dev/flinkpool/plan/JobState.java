@@ -6,6 +6,7 @@ public enum JobState {
     BATCH("its job is a batch job"),
     NO_CHECKPOINTING("its job has checkpointing off"),
     NO_RESTARTS("its job may not restart"),
+    FEW_RESTARTS("a move would use one of its job's limited restart attempts"),
     RESTORING("its job is starting or restoring"),
     NO_CHECKPOINT_YET("its job has no completed checkpoint yet"),
     MOVABLE("its job can be handed over");

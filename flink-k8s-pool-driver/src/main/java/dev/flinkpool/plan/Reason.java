@@ -29,6 +29,8 @@ public enum Reason {
     HANDOVER_CALLED_OFF("HandoverCalledOff", false),
     HANDOVER_TIMED_OUT("HandoverTimedOut", true),
     HANDOVER_INTERRUPTED("HandoverInterrupted", false),
+    PLANNED_RESTART("PlannedRestart", false),
+    NO_PLANNED_RESTARTS("NoPlannedRestarts", true),
     MOVE_DEFERRED("MoveDeferred", true),
     CACHE_AFFINITY("CacheAffinity", false),
     VOLUME_GIVEN_UP("VolumeGivenUp", true),

@@ -26,6 +26,7 @@ import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.security.token.NoOpDelegationTokenManager;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -68,6 +69,29 @@ class UnfitFlinkTest {
                 .isExactlyInstanceOf(ActiveResourceManager.class);
         assertThat(start(missing, Map.of("kubernetes.pool.workload", "NONE")))
                 .isExactlyInstanceOf(ActiveResourceManager.class);
+    }
+
+    @Test
+    void aClassThatOnlyPlannedRestartsNeedDoesNotStopTheStart() throws Exception {
+        String missing = "org.apache.flink.runtime.scheduler.DefaultExecutionOperations";
+
+        assertThat(
+                        start(
+                                missing,
+                                Map.of(
+                                        "kubernetes.pool.workload",
+                                        "replicaset",
+                                        "taskmanager.memory.process.size",
+                                        "2g")))
+                .isNotExactlyInstanceOf(ActiveResourceManager.class);
+        try (JarWithout jar = new JarWithout(missing)) {
+            assertThat(
+                            jar.loadClass(LinkCheck.class.getName())
+                                    .getMethod("faultsOfInternals")
+                                    .invoke(null))
+                    .asString()
+                    .contains(missing + " is missing");
+        }
     }
 
     private ResourceManager<?> start(String missing, Map<String, String> options) throws Exception {

@@ -186,16 +186,27 @@ class JobWatchTest {
     @Test
     void theJobsOwnRestartStrategyWinsOverTheClusters() {
         clusterConfig.setString("restart-strategy.type", "None");
-        assertThat(JobStates.of(graph, clusterConfig)).isEqualTo(JobState.NO_RESTARTS);
+        assertThat(JobStates.of(graph, clusterConfig, false)).isEqualTo(JobState.NO_RESTARTS);
 
-        restartStrategy(RestartStrategies.fixedDelayRestart(10, 1));
-        assertThat(JobStates.of(graph, clusterConfig)).isEqualTo(JobState.MOVABLE);
+        restartStrategy(RestartStrategies.fixedDelayRestart(Integer.MAX_VALUE, 1));
+        assertThat(JobStates.of(graph, clusterConfig, false)).isEqualTo(JobState.MOVABLE);
 
         for (var none :
                 List.of(RestartStrategies.noRestart(), RestartStrategies.fixedDelayRestart(0, 1))) {
             restartStrategy(none);
-            assertThat(JobStates.of(graph, new Configuration())).isEqualTo(JobState.NO_RESTARTS);
+            assertThat(JobStates.of(graph, new Configuration(), false))
+                    .isEqualTo(JobState.NO_RESTARTS);
         }
+    }
+
+    @Test
+    void theRestartStrategyMattersOnlyIfMovesCountAgainstIt() {
+        restartStrategy(RestartStrategies.fixedDelayRestart(10, 1));
+        assertThat(JobStates.of(graph, clusterConfig, false)).isEqualTo(JobState.FEW_RESTARTS);
+        assertThat(JobStates.of(graph, clusterConfig, true)).isEqualTo(JobState.MOVABLE);
+
+        restartStrategy(RestartStrategies.noRestart());
+        assertThat(JobStates.of(graph, clusterConfig, true)).isEqualTo(JobState.MOVABLE);
     }
 
     private void restartStrategy(RestartStrategies.RestartStrategyConfiguration strategy) {

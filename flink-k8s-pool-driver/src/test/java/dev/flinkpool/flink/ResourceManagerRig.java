@@ -81,7 +81,13 @@ abstract class ResourceManagerRig {
     @BeforeEach
     void startWithThreeBusyWorkers() throws Exception {
         Configuration config =
-                Configuration.fromMap(Map.of("kubernetes.pool.workload", "statefulset"));
+                Configuration.fromMap(
+                        Map.of(
+                                "kubernetes.pool.workload",
+                                "statefulset",
+                                // The jobs' masters are stand-ins.
+                                "kubernetes.pool.handover.planned-restart",
+                                "false"));
         SlotInfo slot = new SlotInfo(job, PROFILE);
         when(slots.registerTaskManager(any(), any(), any(), any()))
                 .thenReturn(SlotManager.RegistrationResult.SUCCESS);

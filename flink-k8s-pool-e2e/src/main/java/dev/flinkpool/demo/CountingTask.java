@@ -33,6 +33,9 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     /** While this file is in the folder, a TaskManager that gets a record dies. */
     public static final String CRASH_FILE = "crash";
 
+    /** While this file is in the folder, each record takes 20 ms. */
+    public static final String SLOW_FILE = "slow";
+
     private static final long serialVersionUID = 1L;
 
     private final String folder;
@@ -70,6 +73,9 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     public void processElement(Long number, Context context, Collector<Long> out) throws Exception {
         if (Files.exists(Path.of(folder, CRASH_FILE))) {
             Runtime.getRuntime().halt(1);
+        }
+        if (Files.exists(Path.of(folder, SLOW_FILE))) {
+            Thread.sleep(20);
         }
         Long stored = count.value();
         long seen = stored == null ? 0 : stored;

@@ -23,7 +23,10 @@ class HardDrainsIT extends OneJobScenario {
 
     @BeforeAll
     void submit() {
-        start(Submission.application("hard").workload("replicaset"));
+        start(
+                Submission.application("hard")
+                        .workload("replicaset")
+                        .set("execution.checkpointing.timeout", "8s"));
         job.checkpoint();
     }
 
@@ -105,7 +108,7 @@ class HardDrainsIT extends OneJobScenario {
 
     @Test
     @Order(5)
-    void givesUpACheckpointThatOutlastsTheGrace() {
+    void checkpointsThatExpireDuringTheGraceCostNoRestartOfTheirOwn() {
         job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
 
         Episode episode =
@@ -114,7 +117,9 @@ class HardDrainsIT extends OneJobScenario {
         assertThat(episode.reports(Reason.HANDOVER_NO_CHECKPOINT))
                 .singleElement()
                 .asString()
-                .contains("too slow");
+                .contains("expired");
+        assertThat(episode.restarts()).isOne();
+        assertThat(episode.reports(Reason.PLANNED_RESTART)).hasSize(1);
     }
 
     @Test

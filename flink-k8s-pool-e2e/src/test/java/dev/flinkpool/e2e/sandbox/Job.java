@@ -86,6 +86,21 @@ public final class Job {
         return (int) stop.matcher(cluster.jobManagerLog()).results().count();
     }
 
+    /** Flink's {@code numRestarts}, read once its metrics show this many planned restarts. */
+    public int failuresAfterPlannedRestarts(int planned) {
+        String ours = "jobmanager/metrics?get=k8sPool.plannedRestarts";
+        await(planned + " planned restarts in the metrics")
+                .until(() -> rest.get(ours).at("/0/value").asInt(-1), count -> count == planned);
+        return rest.get(path + "/metrics?get=numRestarts").at("/0/value").asInt(-1);
+    }
+
+    /** The stack traces that the web interface and the operator are shown. */
+    public List<String> exceptionHistory() {
+        return rest.get(path + "/exceptions")
+                .get("exceptionHistory")
+                .findValuesAsText("stacktrace");
+    }
+
     /** Takes a checkpoint and waits for it. */
     public void checkpoint() {
         String request =

@@ -77,10 +77,11 @@ abstract class OneJobScenario {
                                         .anyMatch(line -> line.contains(text)));
     }
 
-    /** One restart, from a checkpoint taken just before it. */
+    /** One planned restart, from a checkpoint taken just before it. */
     static void assertHandedOver(Episode episode) {
         assertThat(episode.reports(Reason.HANDOVER_COMPLETED)).hasSize(1);
         assertThat(episode.restarts()).isOne();
+        assertThat(episode.reports(Reason.PLANNED_RESTART)).hasSize(1);
         // A TaskManager takes longer than this to boot, so no earlier checkpoint can pass.
         assertThat(episode.replayed()).isLessThan(2 * DemoJob.DEFAULT_RATE);
     }

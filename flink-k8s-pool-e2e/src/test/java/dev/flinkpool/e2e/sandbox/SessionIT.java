@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SessionIT {
     private static final String INTERVAL = "execution.checkpointing.interval";
     private static final Map<String, String> CHECKPOINTING = Map.of(INTERVAL, "1000h");
+    private static final Duration DELAY = Duration.ofSeconds(15);
 
     private FlinkCluster cluster;
     private Job bystander;
@@ -42,7 +43,11 @@ class SessionIT {
                                         .set("kubernetes.pool.affinity.mode", "spread")
                                         .set("resourcemanager.taskmanager-timeout", "12s"));
         bystander = start(CHECKPOINTING);
-        other = start(CHECKPOINTING);
+        Map<String, String> oneAttempt = new HashMap<>(CHECKPOINTING);
+        oneAttempt.put("restart-strategy.type", "fixed-delay");
+        oneAttempt.put("restart-strategy.fixed-delay.attempts", "1");
+        oneAttempt.put("restart-strategy.fixed-delay.delay", DELAY.toSeconds() + "s");
+        other = start(oneAttempt);
         for (Job job : List.of(bystander, other)) {
             job.awaitProgress();
             job.checkpoint();
@@ -86,6 +91,21 @@ class SessionIT {
 
     @Test
     @Order(4)
+    void theTwoMovesHaveLeftTheJobsOnlyAttemptForACrash() {
+        assertThat(other.failuresAfterPlannedRestarts(2)).isZero();
+        assertThat(other.exceptionHistory()).isEmpty();
+        Episode episode = new Episode(cluster, other);
+
+        cluster.kill(other.taskManagers().get(0));
+
+        await("the restart").until(() -> episode.restarts() > 0);
+        other.awaitProgress();
+        assertThat(episode.outage()).isGreaterThan(DELAY);
+        assertThat(other.exceptionHistory()).hasSize(1);
+    }
+
+    @Test
+    @Order(5)
     void cancellingAJobRemovesOnlyItsTaskManager() {
         other.cancel();
 
@@ -94,17 +114,14 @@ class SessionIT {
     }
 
     static Stream<Arguments> protectsAJobThatWouldLoseWork() {
-        Map<String, String> noRestarts = new HashMap<>(CHECKPOINTING);
-        noRestarts.put("restart-strategy.type", "none");
         return Stream.of(
                 Arguments.of("checkpointing off", Map.of()),
-                Arguments.of("may not restart", noRestarts),
                 Arguments.of("batch job", Map.of("execution.runtime-mode", "BATCH")));
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource
-    @Order(5)
+    @Order(6)
     void protectsAJobThatWouldLoseWork(String reason, Map<String, String> options) {
         Job job = start(options);
         try {
@@ -118,7 +135,7 @@ class SessionIT {
     }
 
     @Test
-    @Order(6)
+    @Order(7)
     void anIdleTaskManagerLeavesAtOnceWithNoStandby() {
         String node = otherPods().get(0).getSpec().getNodeName();
         Episode episode = new Episode(cluster, bystander);
@@ -136,7 +153,7 @@ class SessionIT {
     }
 
     @Test
-    @Order(7)
+    @Order(8)
     void deletionLeavesNothing() {
         cluster.delete();
 

@@ -68,6 +68,7 @@ class VolumesIT extends OneJobScenario {
         assertThat(reads.fetched()).isZero();
         assertThat(episode.restarts()).isOne();
         assertThat(episode.replayed()).isLessThan(2 * DemoJob.DEFAULT_RATE);
+        assertThat(episode.reports(Reason.PLANNED_RESTART)).hasSize(1);
         assertThat(episode.reports(Reason.HOLD_ENDED_EARLY)).isEmpty();
     }
 

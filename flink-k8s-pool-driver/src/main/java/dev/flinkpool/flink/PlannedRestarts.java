@@ -1,0 +1,113 @@
+package dev.flinkpool.flink;
+
+import dev.flinkpool.compat.LinkCheck;
+import dev.flinkpool.engine.Observer;
+import dev.flinkpool.internals.FlinkInternals;
+import dev.flinkpool.internals.JobControl;
+import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Reason;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.rpc.RpcService;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps moves out of the jobs' restart strategies, if this Flink allows. Otherwise it warns once,
+ * and Flink takes each move for a failure. It lives on the main thread.
+ */
+final class PlannedRestarts {
+    /** How long an adaptive job stands still for the leaver's slots before it takes what it has. */
+    enum Successor {
+        NOT_BOOTED(0),
+        STANDBY(10),
+        /** It starts only once the leaver is gone, and its disk has to follow. */
+        SAME_VOLUME(120);
+
+        private final int seconds;
+
+        Successor(int seconds) {
+            this.seconds = seconds;
+        }
+    }
+
+    private final Observer observer;
+    private final Executor mainThread;
+    private @Nullable FlinkInternals internals;
+    private boolean warned;
+
+    PlannedRestarts(Observer observer, Executor mainThread) {
+        this.observer = observer;
+        this.mainThread = mainThread;
+    }
+
+    void turnOn(RpcService rpc) {
+        try {
+            Set<String> faults = LinkCheck.faultsOfInternals();
+            if (faults.isEmpty()) {
+                internals = new FlinkInternals(rpc);
+            } else {
+                warn(faults.iterator().next());
+            }
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            warn(e.toString());
+        }
+    }
+
+    /** Empty if this job's moves cannot be planned. It never fails. */
+    CompletableFuture<Optional<JobControl>> controlOf(String masterAddress) {
+        if (internals == null) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
+        return internals
+                .jobAt(masterAddress)
+                .handleAsync(
+                        (control, failure) -> {
+                            if (failure != null) {
+                                warn(ExceptionUtils.stripCompletionException(failure).toString());
+                            }
+                            return Optional.ofNullable(control);
+                        },
+                        mainThread);
+    }
+
+    /** Call before anyone hears that the leaver goes. */
+    void vacate(String job, JobControl control, ResourceID leaver, Successor successor) {
+        CompletableFuture<?> unused =
+                control.vacate(leaver, Duration.ofSeconds(successor.seconds), mainThread)
+                        .whenCompleteAsync(
+                                (began, failure) -> {
+                                    if (failure != null) {
+                                        observer.fault("plan a job's restart", failure);
+                                    } else if (began) {
+                                        announce(job, leaver);
+                                    }
+                                },
+                                mainThread);
+    }
+
+    private void announce(String job, ResourceID leaver) {
+        String text =
+                String.format(
+                        "Job %s restarts without %s. That uses no attempt and waits no back-off.",
+                        job, leaver);
+        observer.notice(Notice.of(Reason.PLANNED_RESTART, text));
+    }
+
+    private void warn(String what) {
+        if (!warned) {
+            warned = true;
+            String text =
+                    String.format(
+                            "Flink %s is not as expected inside (%s). A move will count against its job's"
+                                    + " restart strategy, so the eviction policy auto protects jobs with limited attempts.",
+                            EnvironmentInformation.getVersion(), what);
+            observer.notice(Notice.of(Reason.NO_PLANNED_RESTARTS, text));
+        }
+    }
+}

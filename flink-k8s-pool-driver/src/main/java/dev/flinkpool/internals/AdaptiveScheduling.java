@@ -1,0 +1,100 @@
+package dev.flinkpool.internals;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.runtime.executiongraph.Execution;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
+import org.apache.flink.runtime.jobmaster.slotpool.DeclarativeSlotPool;
+import org.apache.flink.runtime.scheduler.adaptive.AdaptiveScheduler;
+import org.apache.flink.runtime.scheduler.exceptionhistory.ExceptionHistoryEntry;
+
+/**
+ * The adaptive scheduler. Left alone, it would start with whatever slots it has once they have
+ * settled. So it stays in its back-off until it has as many as before, and then starts at once.
+ */
+final class AdaptiveScheduling implements Scheduling {
+    static final class Members {
+        final Class<?> executing = nearby("Executing");
+        final Class<?> withGraph = nearby("StateWithExecutionGraph");
+        final HiddenField<Object> state =
+                new HiddenField<>(AdaptiveScheduler.class, "state", nearby("State"));
+        final HiddenField<RestartBackoffTimeStrategy> strategy =
+                new HiddenField<>(
+                        AdaptiveScheduler.class,
+                        "restartBackoffTimeStrategy",
+                        RestartBackoffTimeStrategy.class);
+        final HiddenField<Integer> restarts =
+                new HiddenField<>(AdaptiveScheduler.class, "numRestarts", int.class);
+        final HiddenField<DeclarativeSlotPool> slots =
+                new HiddenField<>(
+                        AdaptiveScheduler.class, "declarativeSlotPool", DeclarativeSlotPool.class);
+        final HiddenField<ExecutionGraph> graph =
+                new HiddenField<>(withGraph, "executionGraph", ExecutionGraph.class);
+        final HiddenField<List<ExceptionHistoryEntry>> failures =
+                new HiddenField<>(withGraph, "failureCollection", List.class);
+
+        Members() throws ReflectiveOperationException {}
+
+        private static Class<?> nearby(String name) throws ClassNotFoundException {
+            return Class.forName(AdaptiveScheduler.class.getPackageName() + "." + name);
+        }
+    }
+
+    private final AdaptiveScheduler scheduler;
+    private final Members members;
+
+    AdaptiveScheduling(AdaptiveScheduler scheduler, Members members) {
+        this.scheduler = scheduler;
+        this.members = members;
+    }
+
+    @Override
+    public Optional<ExecutionGraph> runningGraph() {
+        return Optional.of(members.state.get(scheduler))
+                .filter(members.executing::isInstance)
+                .map(members.graph::get);
+    }
+
+    @Override
+    public RestartBackoffTimeStrategy strategy() {
+        return members.strategy.get(scheduler);
+    }
+
+    @Override
+    public Interruption interrupt(Execution task, PlannedMove cause, Duration longest) {
+        ExecutionGraph graph = runningGraph().orElseThrow();
+        int slotsBefore = slotCount();
+        int restartsBefore = members.restarts.get(scheduler);
+        members.strategy.during(scheduler, new StandInStrategy(longest), () -> task.fail(cause));
+        members.restarts.set(scheduler, restartsBefore);
+        Object restarting = members.state.get(scheduler);
+        // They go into the history once all tasks are cancelled.
+        members.failures.get(restarting).removeIf(AdaptiveScheduling::isPlanned);
+        return awaitSlots -> {
+            if (!members.state.get(scheduler).equals(restarting)) {
+                return true;
+            }
+            if (!graph.getState().isTerminalState()) {
+                return false;
+            }
+            if (slotCount() >= slotsBefore || scheduler.hasDesiredResources()) {
+                scheduler.goToCreatingExecutionGraph(graph);
+                return true;
+            }
+            if (!awaitSlots) {
+                scheduler.goToWaitingForResources(graph);
+            }
+            return !awaitSlots;
+        };
+    }
+
+    private int slotCount() {
+        return members.slots.get(scheduler).getAllSlotsInformation().size();
+    }
+
+    private static boolean isPlanned(ExceptionHistoryEntry entry) {
+        return entry.getException().getOriginalErrorClassName().equals(PlannedMove.class.getName());
+    }
+}

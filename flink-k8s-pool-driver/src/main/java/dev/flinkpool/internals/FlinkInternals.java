@@ -1,0 +1,82 @@
+package dev.flinkpool.internals;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.concurrent.ComponentMainThreadExecutor;
+import org.apache.flink.runtime.jobmaster.JobMaster;
+import org.apache.flink.runtime.rpc.RpcEndpoint;
+import org.apache.flink.runtime.rpc.RpcService;
+import org.apache.flink.runtime.scheduler.DefaultScheduler;
+import org.apache.flink.runtime.scheduler.SchedulerNG;
+import org.apache.flink.runtime.scheduler.adaptive.AdaptiveScheduler;
+
+/** The way from the ResourceManager to the JobMasters, which share its process and RPC service. */
+public final class FlinkInternals {
+    private final RpcService rpc;
+    private final HiddenField<Object> rpcLock;
+    private final HiddenField<Map<?, RpcEndpoint>> endpoints;
+    private final HiddenField<ComponentMainThreadExecutor> mainThread;
+    private final HiddenField<SchedulerNG> scheduler;
+    private final HiddenField<Map<ResourceID, ?>> taskManagers;
+    private final DefaultScheduling.Members defaults = new DefaultScheduling.Members();
+    private final AdaptiveScheduling.Members adaptive = new AdaptiveScheduling.Members();
+    private final OwnCheckpoints.Members checkpoints = new OwnCheckpoints.Members();
+    private final RestartRule restartRule = new RestartRule();
+
+    /**
+     * Looks up every member that this package reaches by name.
+     *
+     * @throws ReflectiveOperationException for the first that this Flink lacks
+     */
+    public FlinkInternals(RpcService rpc) throws ReflectiveOperationException {
+        this.rpc = rpc;
+        rpcLock = new HiddenField<>(rpc.getClass(), "lock", Object.class);
+        endpoints = new HiddenField<>(rpc.getClass(), "actors", Map.class);
+        mainThread =
+                new HiddenField<>(
+                        RpcEndpoint.class,
+                        "mainThreadExecutor",
+                        Class.forName(RpcEndpoint.class.getName() + "$MainThreadExecutor"));
+        scheduler = new HiddenField<>(JobMaster.class, "schedulerNG", SchedulerNG.class);
+        taskManagers = new HiddenField<>(JobMaster.class, "registeredTaskManagers", Map.class);
+    }
+
+    /** Fails if no JobMaster of this process has the address, or if its scheduler is unknown. */
+    public CompletableFuture<JobControl> jobAt(String address) {
+        List<RpcEndpoint> all;
+        synchronized (rpcLock.get(rpc)) {
+            all = List.copyOf(endpoints.get(rpc).values());
+        }
+        Optional<RpcEndpoint> master =
+                all.stream()
+                        .filter(one -> one instanceof JobMaster && one.getAddress().equals(address))
+                        .findAny();
+        if (master.isEmpty()) {
+            return CompletableFuture.failedFuture(
+                    new IllegalStateException("this process has no JobMaster at " + address));
+        }
+        ComponentMainThreadExecutor thread = mainThread.get(master.get());
+        return CompletableFuture.supplyAsync(
+                () ->
+                        new JobControl(
+                                thread,
+                                schedulingOf(scheduler.get(master.get())),
+                                taskManagers.get(master.get()).keySet(),
+                                checkpoints,
+                                restartRule),
+                thread);
+    }
+
+    private Scheduling schedulingOf(SchedulerNG found) {
+        if (found instanceof DefaultScheduler) {
+            return new DefaultScheduling((DefaultScheduler) found, defaults);
+        }
+        if (found instanceof AdaptiveScheduler) {
+            return new AdaptiveScheduling((AdaptiveScheduler) found, adaptive);
+        }
+        throw new IllegalStateException("a job has the scheduler " + found.getClass().getName());
+    }
+}

@@ -1,0 +1,33 @@
+package dev.flinkpool.internals;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.flink.runtime.executiongraph.Execution;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
+
+/** One job's scheduler. Every method needs its JobMaster's main thread. */
+interface Scheduling {
+    /** Tasks that are stopped, and wait to be let run again. */
+    interface Interruption {
+        /**
+         * Returns false if it has to be tried again.
+         *
+         * @param awaitSlots whether the leavers' slots are still expected to be replaced
+         */
+        boolean tryResume(boolean awaitSlots);
+    }
+
+    /** Empty while the job has no tasks that a move could stop. */
+    Optional<ExecutionGraph> runningGraph();
+
+    RestartBackoffTimeStrategy strategy();
+
+    /**
+     * Stops the task, and those that have to restart with it. That uses no attempt, and shows
+     * neither in {@code numRestarts} nor in the exception history.
+     *
+     * @param longest by when the caller will have resumed it
+     */
+    Interruption interrupt(Execution task, PlannedMove cause, Duration longest);
+}
