@@ -109,7 +109,7 @@ final class Placement {
     private boolean hasTheRightWorkload(Worker worker, NodePool pool) {
         String workload = worker.seat().workload;
         return context.cluster.workloadName(pool, worker.spec).equals(workload)
-                || (worker.isReturning()
+                || (worker.seat().ordinal.isPresent()
                         && pool.revision().equals(worker.revision())
                         && context.view.workload(workload) != null);
     }

@@ -28,13 +28,10 @@ abstract class Role {
         }
     }
 
-    /** A spare that must have this ordinal, since that has the lost worker's volume. */
+    /** A spare whose seat has the lost worker's ordinal, and so its volume. */
     static final class Returning extends Spare {
-        final int ordinal;
-
-        Returning(int ordinal, Instant until) {
+        Returning(Instant until) {
             super(until);
-            this.ordinal = ordinal;
         }
     }
 

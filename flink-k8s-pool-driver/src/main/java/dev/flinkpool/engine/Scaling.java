@@ -88,11 +88,13 @@ final class Scaling {
                 keepers.computeIfAbsent(
                         name, key -> new WorkloadKeeper(context, planner, key, () -> ++serial));
         List<Worker> waiting =
-                workers.stream().filter(w -> !w.hasPod() && !w.isReturning()).collect(toList());
+                workers.stream()
+                        .filter(w -> !w.hasPod() && w.seat().ordinal.isEmpty())
+                        .collect(toList());
         Map<Integer, Worker> returning = new HashMap<>();
         workers.stream()
-                .filter(w -> !w.hasPod() && w.isReturning())
-                .forEach(w -> returning.put(((Role.Returning) w.role()).ordinal, w));
+                .filter(w -> !w.hasPod() && w.seat().ordinal.isPresent())
+                .forEach(w -> returning.put(w.seat().ordinal.getAsInt(), w));
         WorkloadView workload = context.view.workload(name);
         if (workload == null) {
             create(keeper, name, pods, workers, waiting.size() + reserve);

@@ -1,6 +1,7 @@
 package dev.flinkpool.engine;
 
 import java.time.Instant;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** A worker's place in a pool. It outlasts pods that are given up. */
@@ -9,9 +10,18 @@ final class Seat {
     final String revision;
     final String workload;
     final Instant since;
+
+    /** Present if only the pod of this ordinal will do, because of its volume claim. */
+    final OptionalInt ordinal;
+
     private @Nullable Instant firstNodeAt;
 
     Seat(String pool, String revision, String workload, Instant since) {
+        this(pool, revision, workload, since, OptionalInt.empty());
+    }
+
+    Seat(String pool, String revision, String workload, Instant since, OptionalInt ordinal) {
+        this.ordinal = ordinal;
         this.pool = pool;
         this.revision = revision;
         this.workload = workload;

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * Brings a lost worker back under its own ordinal, and so with its claim. The wait is bounded: a
@@ -75,9 +76,13 @@ final class Volumes {
     }
 
     private void expect(String spec, String pool, String revision, PodView lost) {
-        Instant now = context.now();
-        roster.add(spec, new Role.Returning(lost.ordinal(), now.plus(timeout.orElseThrow())))
-                .setSeat(new Seat(pool, revision, lost.workload(), now));
+        roster.add(spec, new Role.Returning(context.now().plus(timeout.orElseThrow())))
+                .setSeat(seatOf(lost, pool, revision));
+    }
+
+    private Seat seatOf(PodView pod, String pool, String revision) {
+        return new Seat(
+                pool, revision, pod.workload(), context.now(), OptionalInt.of(pod.ordinal()));
     }
 
     void giveUpStuckClaims() {
@@ -87,7 +92,7 @@ final class Volumes {
         Instant now = context.now();
         for (Worker worker : roster.select(worker -> !worker.isGranted() && worker.isPlaced())) {
             Duration patience = patience(worker);
-            if (worker.isReturning()
+            if (worker.seat().ordinal.isPresent()
                     && !worker.hasPod()
                     && now.isAfter(worker.seat().since.plus(patience))) {
                 // The old pod has not gone, as on a dead node. Another ordinal has another claim.
@@ -118,11 +123,24 @@ final class Volumes {
                     if (reply.value().isPresent()
                             && roster.withPod(pod.uid()) == worker
                             && !worker.isReady()) {
-                        startAfresh(
-                                worker, "pod " + pod.name() + " could not start with its claim");
-                        worker.setbacks.gaveUpClaim();
+                        claimDiscarded(worker);
                     }
                 });
+    }
+
+    /**
+     * A pod with no node does not hold its claim, so the controller makes a fresh one at once, and
+     * that may take the last volume before the pod is deleted. The worker keeps its ordinal to get
+     * it. A pod on a node may never go, so then any ordinal will do.
+     */
+    private void claimDiscarded(Worker worker) {
+        PodView pod = worker.pod();
+        Seat same = seatOf(pod, worker.pool(), worker.revision());
+        startAfresh(worker, "pod " + pod.name() + " could not start with its claim");
+        worker.setbacks.gaveUpClaim();
+        if (pod.node() == null) {
+            worker.setSeat(same);
+        }
     }
 
     private void startAfresh(Worker worker, String why) {

@@ -90,6 +90,9 @@ class VolumeScenarioTest extends Scenario {
         assertThat(job.lastOutage()).isBetween(TIMEOUT, TIMEOUT + 2 * START_TIME);
         assertThat(world.api.disks.discarded).containsExactly(evicted.name);
         assertThat(podsOf(job)).noneMatch(pod -> pod.disk == evicted.disk);
+        assertThat(podsOf(job))
+                .as("the ordinal is kept")
+                .anyMatch(pod -> pod.name.equals(evicted.name));
         assertThat(notices(Reason.VOLUME_GIVEN_UP)).hasSize(1);
     }
 

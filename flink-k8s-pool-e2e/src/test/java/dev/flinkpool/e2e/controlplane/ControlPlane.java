@@ -231,7 +231,8 @@ public final class ControlPlane implements AutoCloseable {
         if (flags.stream().noneMatch(flag -> flag.startsWith("--controllers="))) {
             flags.add(
                     "--controllers=deployment,replicaset,statefulset,garbagecollector,"
-                            + "resourcequota,serviceaccount,disruption");
+                            + "resourcequota,serviceaccount,disruption,"
+                            + "persistentvolume-binder,pvc-protection");
         }
         daemons.start("kube-controller-manager", flags);
         daemons.start(
