@@ -95,6 +95,9 @@ final class ClusterStatus implements Report {
                             + " wanted, with no pool that has room. Raise a"
                             + " kubernetes.pool.node-pool.<name>.max or add a pool.");
         }
+        status.getOrDefault(StatusMap.LEFT_ALONE, "")
+                .lines()
+                .forEach(why -> problems.add(Reason.UNKNOWN_FORMAT + ": " + why));
         String settings = status.getOrDefault(StatusMap.SETTINGS, "");
         if (settings.startsWith("Refused")) {
             problems.add("The last good pool settings are in use. " + settings);

@@ -105,7 +105,8 @@ final class KubernetesBackend implements Backend {
             observers.add(new KubernetesEvents(kube, factory.owner()));
         }
         Templates templates =
-                new Templates((pool, spec) -> factory.build(pool, processSpec(spec), spec));
+                new Templates(
+                        (pool, spec, taken) -> factory.build(pool, processSpec(spec), spec, taken));
         StatusMap status = StatusMap.open(kube, factory.owner());
         observers.add(status);
         // A bad template or patch must stop the start, and not the first request.
@@ -123,7 +124,8 @@ final class KubernetesBackend implements Backend {
                         factory.owner(),
                         templates,
                         topology,
-                        List.of(cache::admit));
+                        List.of(cache::admit),
+                        status);
         return cluster;
     }
 

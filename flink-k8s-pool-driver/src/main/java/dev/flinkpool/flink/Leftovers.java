@@ -2,13 +2,18 @@ package dev.flinkpool.flink;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.kube.FormatFilter;
+import dev.flinkpool.kube.Metadata;
+import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.StatusMap;
+import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.Marks;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
@@ -50,8 +55,9 @@ final class Leftovers {
             // Not every right may be left, and the pods should stop even so.
             List<KubernetesClientException> refusals = new ArrayList<>();
             List<Runnable> deletions = new ArrayList<>();
+            Set<String> foreign = new HashSet<>();
             for (String kind : kindsOf(pods(client, clusterId))) {
-                deletions.add(() -> deleteWorkloads(client, kind, clusterId));
+                deletions.add(() -> deleteWorkloads(client, kind, clusterId, foreign));
             }
             deletions.add(() -> client.configMaps().withName(StatusMap.nameOf(clusterId)).delete());
             for (Runnable deletion : deletions) {
@@ -65,7 +71,10 @@ final class Leftovers {
             deletePods(
                     client,
                     clusterId,
-                    pod -> refusals.isEmpty() || pod.getSpec().getSchedulingGates().isEmpty());
+                    pod ->
+                            !foreign.contains(Metadata.label(pod, Marks.WORKLOAD_LABEL))
+                                    && (refusals.isEmpty()
+                                            || pod.getSpec().getSchedulingGates().isEmpty()));
             if (!refusals.isEmpty()) {
                 throw refusals.get(0);
             }
@@ -89,7 +98,9 @@ final class Leftovers {
         return kinds;
     }
 
-    private static void deleteWorkloads(KubernetesClient client, String kind, String clusterId) {
+    /** Those of an unknown format stay, and their names are added to {@code foreign}. */
+    private static void deleteWorkloads(
+            KubernetesClient client, String kind, String clusterId, Set<String> foreign) {
         Class<? extends HasMetadata> type =
                 kind.equals("Deployment")
                         ? Deployment.class
@@ -101,7 +112,13 @@ final class Leftovers {
                         .withLabel(Marks.WORKLOAD_LABEL)
                         .list()
                         .getItems()) {
-            client.resource(workload).delete();
+            Optional<String> objection = FormatFilter.objection(workload);
+            if (objection.isPresent()) {
+                LOG.warn("[{}] {}", Reason.UNKNOWN_FORMAT, objection.get());
+                foreign.add(workload.getMetadata().getName());
+            } else {
+                client.resource(workload).delete();
+            }
         }
     }
 
@@ -131,10 +148,9 @@ final class Leftovers {
     }
 
     private static List<Pod> pods(KubernetesClient client, String clusterId) {
-        return client.pods()
-                .withLabels(KubernetesUtils.getTaskManagerSelectors(clusterId))
-                .withLabel(Marks.WORKLOAD_LABEL)
-                .list()
-                .getItems();
+        return Pages.all(
+                client.pods()
+                        .withLabels(KubernetesUtils.getTaskManagerSelectors(clusterId))
+                        .withLabel(Marks.WORKLOAD_LABEL));
     }
 }

@@ -9,7 +9,11 @@ import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.plan.WorkloadView;
 import dev.flinkpool.pod.Marks;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +21,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's port to a real cluster, and the watches that feed its view. */
 public final class KubeCluster implements ClusterPort {
@@ -27,6 +32,8 @@ public final class KubeCluster implements ClusterPort {
     private final PodCache cache;
     private final WorkloadWrites<?> workloads;
     private final PodWrites pods;
+    private final StatusMap status;
+    private @Nullable FormatFilter filter;
 
     /**
      * @param owner the JobManager's Deployment
@@ -37,7 +44,9 @@ public final class KubeCluster implements ClusterPort {
             OwnerReference owner,
             Templates templates,
             ClusterTopology topology,
-            List<AdmissionStep> steps) {
+            List<AdmissionStep> steps,
+            StatusMap status) {
+        this.status = status;
         this.cache = topology.pods();
         this.api = api;
         this.type = WorkloadType.of(kind);
@@ -48,7 +57,9 @@ public final class KubeCluster implements ClusterPort {
     }
 
     /** Blocks until the first lists are on their way to the engine's thread. */
-    public void watch(ClusterView view) {
+    public void watch(ClusterView engineView) {
+        FormatFilter view = new FormatFilter(engineView, templates, api::announce, status);
+        filter = view;
         // Pods first: then every pod that is listed has its workload listed too.
         api.follow(
                 "pods",
@@ -58,7 +69,7 @@ public final class KubeCluster implements ClusterPort {
         watchWorkloads(type, view);
     }
 
-    private <T extends HasMetadata> void watchWorkloads(WorkloadType<T> ofType, ClusterView view) {
+    private <T extends HasMetadata> void watchWorkloads(WorkloadType<T> ofType, FormatFilter view) {
         api.follow(
                 ofType.plural(),
                 ListWatch.Polling.QUICK,
@@ -112,23 +123,40 @@ public final class KubeCluster implements ClusterPort {
     @Override
     public CompletableFuture<Reply<Boolean>> mark(
             PodView pod, long epoch, Optional<Protection> protection) {
-        return api.call(() -> pods.mark(pod.uid(), epoch, protection));
+        return isForeign(pod)
+                ? leftAlone()
+                : api.call(() -> pods.mark(pod.uid(), epoch, protection));
     }
 
     @Override
     public CompletableFuture<Reply<Boolean>> delete(PodView pod, long epoch) {
+        if (isForeign(pod)) {
+            api.onEngineThread(() -> Objects.requireNonNull(filter).hide(pod));
+            return leftAlone();
+        }
         return api.call(() -> pods.delete(pod, epoch));
     }
 
     @Override
     public CompletableFuture<Reply<Boolean>> discardClaim(PodView pod) {
-        return api.call(() -> ClaimWrites.discard(api, pod, owner.getUid()));
+        return isForeign(pod)
+                ? leftAlone()
+                : api.call(() -> ClaimWrites.discard(api, pod, owner.getUid()));
+    }
+
+    private boolean isForeign(PodView pod) {
+        return filter != null && filter.isForeign(pod);
+    }
+
+    /** The filter has said why. A failure would only make the engine try again. */
+    private CompletableFuture<Reply<Boolean>> leftAlone() {
+        return api.call(() -> true);
     }
 
     private final class PodListener implements ListWatch.Listener<Pod> {
-        private final ClusterView view;
+        private final FormatFilter view;
 
-        PodListener(ClusterView view) {
+        PodListener(FormatFilter view) {
             this.view = view;
         }
 
@@ -156,27 +184,33 @@ public final class KubeCluster implements ClusterPort {
     }
 
     private final class WorkloadListener<T extends HasMetadata> implements ListWatch.Listener<T> {
-        private final ClusterView view;
+        private final FormatFilter view;
 
-        WorkloadListener(ClusterView view) {
+        WorkloadListener(FormatFilter view) {
             this.view = view;
         }
 
         @Override
         public void listed(List<T> listed, long version) {
-            List<WorkloadView> views =
-                    listed.stream()
-                            .filter(this::isOwned)
-                            .map(type::view)
-                            .collect(Collectors.toList());
-            api.onEngineThread(() -> view.workloadsListed(views, version));
+            List<WorkloadView> views = new ArrayList<>();
+            Map<String, String> objections = new HashMap<>();
+            for (T workload : listed) {
+                if (isOwned(workload)) {
+                    WorkloadView seen = type.view(workload);
+                    views.add(seen);
+                    FormatFilter.objection(workload)
+                            .ifPresent(why -> objections.put(seen.name(), why));
+                }
+            }
+            api.onEngineThread(() -> view.workloadsListed(views, objections, version));
         }
 
         @Override
         public void changed(T workload) {
             if (isOwned(workload)) {
                 WorkloadView seen = type.view(workload);
-                api.onEngineThread(() -> view.workloadChanged(seen));
+                Optional<String> objection = FormatFilter.objection(workload);
+                api.onEngineThread(() -> view.workloadChanged(seen, objection));
             } else {
                 removed(workload);
             }

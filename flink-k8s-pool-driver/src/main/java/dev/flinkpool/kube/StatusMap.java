@@ -8,6 +8,7 @@ import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +44,7 @@ public final class StatusMap implements Observer {
     public static final String UNPLACED_REASON = "unplacedReason";
     public static final String SETTINGS = "settings";
     public static final String SETTINGS_VERSION = "settingsVersion";
+    public static final String LEFT_ALONE = "leftAlone";
     static final String LAST_GOOD = "lastGood";
 
     private static final Duration WRITE_INTERVAL = Duration.ofSeconds(1);
@@ -56,6 +58,7 @@ public final class StatusMap implements Observer {
     private Optional<String> inherited = Optional.empty();
     private volatile Map<String, String> counts = Map.of();
     private volatile Map<String, String> settings = Map.of();
+    private volatile String leftAlone = "";
 
     // Once publishing has begun, only its task uses these.
     private long term = 1;
@@ -125,6 +128,11 @@ public final class StatusMap implements Observer {
         settings = Map.of(SETTINGS, verdict, SETTINGS_VERSION, version, LAST_GOOD, lastGood);
     }
 
+    /** One line for each workload of an unknown format. */
+    void leftAlone(Collection<String> reasons) {
+        leftAlone = String.join("\n", reasons);
+    }
+
     private void publish() {
         Instant now = Instant.now();
         if (counts.isEmpty() || now.isBefore(nextAttempt)) {
@@ -154,6 +162,7 @@ public final class StatusMap implements Observer {
     private void write() {
         Map<String, String> data = new TreeMap<>(counts);
         data.putAll(settings);
+        data.put(LEFT_ALONE, leftAlone);
         data.values().removeIf(String::isEmpty);
         ConfigMap seen = stored;
         if (seen == null) {

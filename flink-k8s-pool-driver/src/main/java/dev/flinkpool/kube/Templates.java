@@ -2,26 +2,42 @@ package dev.flinkpool.kube;
 
 import dev.flinkpool.config.NodePool;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 
 /** Builds the workload for a pool and a spec. Safe to share between threads. */
 public final class Templates {
-    private final BiFunction<NodePool, String, HasMetadata> factory;
+    /** Builds a workload under a name that is not taken. */
+    @FunctionalInterface
+    public interface Factory {
+        HasMetadata build(NodePool pool, String spec, Set<String> taken);
+    }
+
+    private final Factory factory;
+    private final Set<String> taken = ConcurrentHashMap.newKeySet();
     private final Map<Map.Entry<NodePool, String>, String> names = new ConcurrentHashMap<>();
 
-    public Templates(BiFunction<NodePool, String, HasMetadata> factory) {
+    public Templates(Factory factory) {
         this.factory = factory;
     }
 
     /** Remembered, since the engine asks in every pass. Throws if the pool cannot be built. */
     public String name(NodePool pool, String spec) {
-        return names.computeIfAbsent(
-                Map.entry(pool, spec), key -> build(pool, spec).getMetadata().getName());
+        return names.compute(
+                Map.entry(pool, spec),
+                (key, known) ->
+                        known == null || taken.contains(known)
+                                ? build(pool, spec).getMetadata().getName()
+                                : known);
+    }
+
+    /** From now on the same template gets another name. */
+    void avoid(String name) {
+        taken.add(name);
     }
 
     HasMetadata build(NodePool pool, String spec) {
-        return factory.apply(pool, spec);
+        return factory.build(pool, spec, taken);
     }
 }

@@ -89,6 +89,14 @@ class StatusTest {
                         "ErrImagePull: no such tag"),
                 Arguments.of(
                         0, published(0, "", "0"), FLAG_ON, List.of(), "No JobManager is running"),
+                Arguments.of(
+                        1,
+                        new ConfigMapBuilder()
+                                .addToData("leftAlone", "ReplicaSet orders-a")
+                                .build(),
+                        FLAG_ON,
+                        List.of(),
+                        "UnknownFormat: ReplicaSet orders-a"),
                 Arguments.of(1, null, FLAG_ON, List.of(stock), "flink-k8s-pool.jar is missing"),
                 Arguments.of(1, null, FLAG_ON, List.of(), "has published no status"),
                 Arguments.of(1, null, "a: b", List.of(stock), "Set kubernetes.pool.workload"));

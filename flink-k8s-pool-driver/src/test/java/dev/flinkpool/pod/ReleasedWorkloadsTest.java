@@ -7,6 +7,7 @@ import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.Submitted;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.flink.SpecKeys;
+import dev.flinkpool.kube.FormatFilter;
 import dev.flinkpool.kube.WorkloadType;
 import dev.flinkpool.plan.WorkloadView;
 import java.io.IOException;
@@ -17,6 +18,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMet
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.NullAndEmptySource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The files in {@code released/} are workloads that the jar of commit 0f553e1 built. Never edit
@@ -24,8 +27,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  *
  * <p>A deliberate change of the pod gives new workloads new names, and needs no change here. What
  * it needs is a driver that still serves pods without the change, since they run on after an
- * upgrade: {@code VolumesIT} and {@code UpgradeIT} try that. Raise {@link Marks#FORMAT} only if an
- * older jar would misread the new workloads, and then go on reading format 1.
+ * upgrade: the {@code *UpgradeIT} classes try that. Raise {@link Marks#FORMAT} only if an older jar
+ * would misread the new workloads, and then go on reading format 1.
  */
 class ReleasedWorkloadsTest {
     @ParameterizedTest
@@ -69,6 +72,7 @@ class ReleasedWorkloadsTest {
 
         WorkloadView view = WorkloadType.of(kind).view(stored);
 
+        assertThat(FormatFilter.objection(stored)).isEmpty();
         assertThat(view.pool()).isEqualTo(pool.name());
         assertThat(view.revision()).isEqualTo(pool.revision());
         assertThat(SpecKeys.of(SpecKeys.parse(view.spec()))).isEqualTo(view.spec());
@@ -77,6 +81,21 @@ class ReleasedWorkloadsTest {
                 .containsEntry(Marks.WORKLOAD_LABEL, view.name());
         assertThat(Workloads.podOf(stored).getSpec().getSchedulingGates())
                 .anyMatch(gate -> gate.getName().equals(Marks.GATE));
+    }
+
+    @ParameterizedTest
+    @NullAndEmptySource
+    @ValueSource(strings = {"2", "10", "0", "1.0", "one"})
+    void noOtherFormatIsTakenForTheReleasedOne(String format) throws IOException {
+        HasMetadata stored = model(WorkloadKind.REPLICASET, text(WorkloadKind.REPLICASET));
+        stored.getMetadata()
+                .getAnnotations()
+                .compute(Marks.FORMAT_ANNOTATION, (key, released) -> format);
+
+        assertThat(FormatFilter.objection(stored))
+                .get()
+                .asString()
+                .contains(stored.getMetadata().getName(), "left alone");
     }
 
     private static HasMetadata unnamed(WorkloadKind kind, String name) throws IOException {
