@@ -96,6 +96,8 @@
             </goals>
             <configuration>
               <groups>!control-plane &amp; ${it.tags}</groups>
+              <!-- A light JVM: it only polls, and shares the machine with Flink's. -->
+              <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             </configuration>
           </execution>
           <execution>

@@ -3,10 +3,12 @@ package dev.flinkpool.e2e.controlplane;
 import static dev.flinkpool.e2e.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.kube.Pages;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -27,6 +29,13 @@ class ManyTaskManagersIT {
             flink.proxy().awaitSilence(ApiRequest::isWrite, Duration.ofSeconds(2));
             assertThat(cluster.admittedPods())
                     .containsExactlyInAnyOrderElementsOf(JobManager.granted(requests));
+            assertThat(
+                            Pages.<Pod>all(
+                                    cluster.client().pods().withLabel("component", "taskmanager")))
+                    .as("the pods, read in two pages")
+                    .map(FlinkCluster::uid)
+                    .hasSize(COUNT)
+                    .doesNotHaveDuplicates();
             List<ApiRequest> writes = flink.proxy().requests(ApiRequest::isWrite);
             assertThat(writes)
                     .filteredOn(write -> write.resource().equals("replicasets"))

@@ -2,9 +2,12 @@ package dev.flinkpool.e2e.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+/** {@link OperatorRoleIT} ends with the same on Flink 1.20. */
 @OnSandbox
+@Tag("matrix")
 class FlagOffIT {
     @Test
     void flinksOwnDriverRunsThoughTheJarIsThere() {

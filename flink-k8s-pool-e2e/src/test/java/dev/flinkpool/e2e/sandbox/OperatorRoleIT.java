@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One cluster id through the operator's upgrades, with the operator's Role and its 1.20 client. */
@@ -71,6 +72,7 @@ class OperatorRoleIT {
 
     @Test
     @Order(4)
+    @Tag("matrix")
     void anUpgradeLeaksNothingAndTheJobIsHandedOverOnFlink2() {
         shutDownAndFindNothingLeft();
 
@@ -93,6 +95,10 @@ class OperatorRoleIT {
         job = OperatorUpgrade.redeploy(cluster, submission().jar(Submission.Jar.FROM_CONFIG_MAP));
 
         assertThat(job.taskManagers()).containsExactly(NAME + "-taskmanager-1-1");
+        assertThat(cluster.jobManagerLog()).containsOnlyOnce("flink-k8s-pool is off");
+        assertThat(cluster.podsOf(job).get(0).getMetadata().getOwnerReferences())
+                .singleElement()
+                .satisfies(owner -> assertThat(owner.getKind()).isEqualTo("Deployment"));
     }
 
     private void assertHandedOverOn(String flinkVersion) {
