@@ -12,6 +12,11 @@
   <artifactId>flink-k8s-pool-compat</artifactId>
   <description>Runs the same tests of the one jar against each supported Flink.</description>
 
+  <properties>
+    <!-- Tests with this tag run on Flink 2.2 only. The profile "matrix" runs them on each. -->
+    <one.flink.tag>thorough</one.flink.tag>
+  </properties>
+
   <dependencies>
     <!-- It brings no Flink along. Each execution below adds its own. -->
     <dependency>
@@ -19,6 +24,13 @@
       <artifactId>flink-k8s-pool-driver</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
+    </dependency>
+    <!-- Only to compile the tests. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-clients</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 
@@ -33,7 +45,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=${project.build.directory}</argLine>
+          <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
+          <excludedGroups>${one.flink.tag}</excludedGroups>
         </configuration>
         <executions>
           <execution>
@@ -77,6 +91,7 @@
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>2.2.0</reportNameSuffix>
+              <excludedGroups combine.self="override"/>
               <systemPropertyVariables><expected.flink>2.2.0</expected.flink></systemPropertyVariables>
               <additionalClasspathDependencies>
                 <dependency><groupId>org.apache.flink</groupId><artifactId>flink-kubernetes</artifactId><version>2.2.0</version></dependency>
@@ -100,4 +115,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>matrix</id>
+      <properties>
+        <one.flink.tag/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,240 @@
+package dev.flinkpool.internals;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.dispatcher.DispatcherGateway;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
+import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.JobResourceRequirements;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.rpc.RpcService;
+import org.apache.flink.runtime.rpc.RpcSystem;
+import org.apache.flink.runtime.taskexecutor.TaskExecutor;
+import org.apache.flink.runtime.util.LeaderRetrievalUtils;
+import org.apache.flink.runtime.webmonitor.retriever.impl.RpcGatewayRetriever;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.Reference;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** A job on two TaskManagers of one slot, in a real Flink of its own inside this JVM. */
+final class MiniJob implements AutoCloseable {
+    /** Loading it takes longer than starting a cluster. */
+    private static final RpcSystem RPC = RpcSystem.load();
+
+    private static final Map<String, String> CLUSTER =
+            Map.of(
+                    "rest.bind-address", "127.0.0.1",
+                    "rest.address", "127.0.0.1",
+                    "rest.bind-port", "0",
+                    "taskmanager.bind-host", "127.0.0.1",
+                    "jobmanager.bind-host", "127.0.0.1",
+                    "web.refresh-interval", "1",
+                    "metrics.reporter.test.factory.class", RestartGauge.class.getName());
+
+    /** What a test may choose before the job starts. */
+    static final class Setup {
+        final Map<String, String> cluster = new HashMap<>(CLUSTER);
+        final Map<String, String> job =
+                new HashMap<>(
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "1000h",
+                                // Or Flink 2.3 takes one at the start.
+                                "execution.checkpointing.min-pause",
+                                "1000h"));
+        boolean shuffles = true;
+    }
+
+    private final MiniCluster flink;
+    private final JobID id;
+    final JobControl control;
+
+    MiniJob(Setup setup) throws Exception {
+        FaultyTask.fault = FaultyTask.Fault.NONE;
+        flink =
+                new MiniCluster(
+                        new MiniClusterConfiguration.Builder()
+                                .setConfiguration(Configuration.fromMap(setup.cluster))
+                                .setNumTaskManagers(2)
+                                .setNumSlotsPerTaskManager(1)
+                                .build(),
+                        () -> Reference.borrowed(RPC));
+        flink.start();
+        JobGraph graph = graphOf(setup);
+        id = graph.getJobID();
+        // Its parameter has another type in Flink 2.
+        Stream.of(MiniCluster.class.getMethods())
+                .filter(method -> method.getName().equals("submitJob"))
+                .findAny()
+                .orElseThrow()
+                .invoke(flink, graph);
+        await().until(() -> isRunning() && taskManagers().size() == 2);
+        HighAvailabilityServices leaders = field("haServices");
+        String address =
+                LeaderRetrievalUtils.retrieveLeaderInformation(
+                                leaders.getJobManagerLeaderRetriever(id, ""), Duration.ofMinutes(1))
+                        .getLeaderAddress();
+        RpcService rpc = field("commonRpcService");
+        control = new FlinkInternals(rpc).jobAt(address).join();
+    }
+
+    static ConditionFactory await() {
+        return Awaitility.await()
+                .atMost(Duration.ofMinutes(1))
+                .pollInterval(Duration.ofMillis(20))
+                .dontCatchUncaughtExceptions()
+                .ignoreExceptions();
+    }
+
+    /** A handover: a standby, a checkpoint, and the cutover. It returns when the job runs again. */
+    void move() throws Exception {
+        addTaskManager();
+        control.checkpoint().join();
+        ResourceID leaver = taskManagers().get(0);
+        assertThat(cutOver(leaver, Duration.ofHours(1))).isTrue();
+        awaitRunningWithout(leaver);
+    }
+
+    boolean cutOver(ResourceID leaver, Duration slotPatience) throws ReflectiveOperationException {
+        boolean planned = vacate(leaver, slotPatience, Runnable::run);
+        end(leaver);
+        return planned;
+    }
+
+    boolean vacate(ResourceID leaver, Duration slotPatience, Executor caller) {
+        return control.vacate(leaver, slotPatience, caller).join();
+    }
+
+    void end(ResourceID taskManager) throws ReflectiveOperationException {
+        List<TaskExecutor> all = field("taskManagers");
+        all.stream()
+                .filter(one -> one.getResourceID().equals(taskManager))
+                .forEach(one -> one.closeAsync().join());
+    }
+
+    void addTaskManager() throws Exception {
+        flink.startTaskManager();
+    }
+
+    void awaitRunningWithout(ResourceID leaver) {
+        await().failFast(() -> status().isTerminalState())
+                .until(() -> isRunning() && !taskManagers().contains(leaver));
+    }
+
+    /** Needs the adaptive scheduler. */
+    void raiseUpperBoundTo(int parallelism) throws Exception {
+        JobResourceRequirements.Builder bounds = JobResourceRequirements.newBuilder();
+        graph().getAllVertices()
+                .keySet()
+                .forEach(vertex -> bounds.setParallelismForJobVertex(vertex, 1, parallelism));
+        RpcGatewayRetriever<?, DispatcherGateway> dispatcher = field("dispatcherGatewayRetriever");
+        dispatcher.getFuture().join().updateJobResourceRequirements(id, bounds.build()).join();
+    }
+
+    /** Takes a checkpoint as the REST API does. */
+    void checkpointAsTheUser() {
+        flink.triggerCheckpoint(id);
+    }
+
+    JobStatus status() {
+        return flink.getJobStatus(id).join();
+    }
+
+    AccessExecutionGraph graph() {
+        return flink.getExecutionGraph(id).join();
+    }
+
+    /** How often each task has been restarted. */
+    List<Integer> attempts() {
+        return tasks().map(task -> task.getCurrentExecutionAttempt().getAttemptNumber()).toList();
+    }
+
+    List<ResourceID> taskManagers() {
+        return tasks().filter(task -> task.getExecutionState() == ExecutionState.RUNNING)
+                .map(task -> task.getCurrentAssignedResourceLocation().getResourceID())
+                .distinct()
+                .toList();
+    }
+
+    /** The stack traces that the web interface and the operator are shown. */
+    List<String> exceptionHistory() throws IOException {
+        return new ObjectMapper()
+                .readTree(
+                        flink.getRestAddress()
+                                .join()
+                                .resolve("/jobs/" + id + "/exceptions")
+                                .toURL())
+                .get("exceptionHistory")
+                .findValuesAsText("stacktrace");
+    }
+
+    @Override
+    public void close() throws Exception {
+        FaultyTask.fault = FaultyTask.Fault.NONE;
+        flink.cancelJob(id);
+        flink.requestJobResult(id).join();
+        // Not awaited: Flink gives a pending back-off 10 s to end.
+        flink.closeAsync();
+    }
+
+    private boolean isRunning() {
+        return status() == JobStatus.RUNNING
+                && tasks().allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
+    }
+
+    private Stream<AccessExecutionVertex> tasks() {
+        List<AccessExecutionVertex> tasks = new ArrayList<>();
+        graph().getAllExecutionVertices().forEach(tasks::add);
+        return tasks.stream();
+    }
+
+    private static JobGraph graphOf(Setup setup) {
+        StreamExecutionEnvironment env =
+                new StreamExecutionEnvironment(Configuration.fromMap(setup.job));
+        env.setParallelism(2);
+        DataGeneratorSource<Long> slowly =
+                new DataGeneratorSource<>(
+                        number -> {
+                            Thread.sleep(10);
+                            return number;
+                        },
+                        Long.MAX_VALUE,
+                        Types.LONG);
+        DataStream<Long> numbers =
+                env.fromSource(slowly, WatermarkStrategy.noWatermarks(), "numbers")
+                        .setParallelism(2);
+        (setup.shuffles ? numbers.rebalance() : numbers)
+                .transform("faulty", Types.LONG, new FaultyTask());
+        return env.getStreamGraph().getJobGraph();
+    }
+
+    @SuppressWarnings("unchecked")
+    private <T> T field(String name) throws ReflectiveOperationException {
+        Field field = MiniCluster.class.getDeclaredField(name);
+        field.setAccessible(true);
+        return (T) field.get(flink);
+    }
+}
