@@ -21,7 +21,7 @@ public final class Rights {
                     "",
                     "nodes",
                     List.of("list", "watch"),
-                    "move the TaskManagers of several cordoned nodes in one restart, and find the zone of a cache");
+                    "act on a spot notice before the pod is evicted, move the TaskManagers of several cordoned nodes in one restart, and find the zone of a cache");
 
     private final KubeApi api;
 

@@ -12,7 +12,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Volume;
 
 /**
- * The annotations that tell Cluster Autoscaler and Karpenter whether a pod may go. An annotation is
+ * The annotations that tell Cluster Autoscaler, Karpenter and the descheduler whether a pod may go. An annotation is
  * the driver's only while it has the value that the pod records for it; any other is never touched.
  */
 public final class EvictionMarks {
@@ -20,6 +20,7 @@ public final class EvictionMarks {
     public static final String SAFE_VOLUMES =
             "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
     public static final String DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
+    static final String PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction";
 
     private EvictionMarks() {}
 
@@ -31,11 +32,12 @@ public final class EvictionMarks {
         if (protect) {
             wanted.put(SAFE_TO_EVICT, "false");
             wanted.put(DO_NOT_DISRUPT, "true");
+            wanted.put(PREFER_NO_EVICTION, "true");
         } else {
             // safe-to-evict: "true" would also make the autoscaler skip disruption budgets.
             localVolumes(pod).ifPresent(names -> wanted.put(SAFE_VOLUMES, names));
         }
-        Set<String> managed = new TreeSet<>(List.of(SAFE_TO_EVICT, SAFE_VOLUMES, DO_NOT_DISRUPT));
+        Set<String> managed = new TreeSet<>(List.of(SAFE_TO_EVICT, SAFE_VOLUMES, DO_NOT_DISRUPT, PREFER_NO_EVICTION));
         managed.removeIf(key -> isUsers(pod, key));
         wanted.keySet().retainAll(managed);
         if (!wanted.isEmpty()) {

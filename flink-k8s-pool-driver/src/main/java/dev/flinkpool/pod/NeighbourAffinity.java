@@ -1,5 +1,7 @@
 package dev.flinkpool.pod;
 
+import java.util.Optional;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelectorBuilder;
 import dev.flinkpool.config.AffinityMode;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +26,14 @@ final class NeighbourAffinity implements PodDecorator {
     private static final int OWN_CLUSTER_WEIGHT = 100;
     private static final int ANY_CLUSTER_WEIGHT = 50;
 
+    /** A value of {@link Marks#FOLLOWS_LABEL}. */
+    private static final String FOLLOWS_SPREADING = "spreading";
+
+    private static final String SOFT = "ScheduleAnyway";
+
+    /** No pod has this label. */
+    private static final Map<String, String> NO_POD = Map.of(Marks.PREFIX + "selects", "nothing");
+
     private final AffinityMode mode;
     private final Map<String, String> ownTaskManagers;
 
@@ -36,9 +46,10 @@ final class NeighbourAffinity implements PodDecorator {
     public void decorate(PodTemplateSpec template) {
         PodSpec pod = template.getSpec();
         String follows = template.getMetadata().getLabels().getOrDefault(Marks.FOLLOWS_LABEL, "");
-        // Pod affinity is scored apart from node affinity, so no weight could keep it below a
-        // cache.
-        if (mode == AffinityMode.PACK && !follows.equals(Marks.FOLLOWS_CACHE)) {
+        if (mode == AffinityMode.PACK && prefersToKeepApart(pod)) {
+            template.getMetadata().getLabels().putIfAbsent(Marks.FOLLOWS_LABEL, FOLLOWS_SPREADING);
+        } else if (mode == AffinityMode.PACK && !follows.equals(Marks.FOLLOWS_CACHE)) {
+            // Pod affinity is scored apart from node affinity, so no weight could keep it below a cache.
             pack(pod, follows.isEmpty());
         } else if (mode == AffinityMode.SPREAD) {
             spread(pod);
@@ -48,15 +59,26 @@ final class NeighbourAffinity implements PodDecorator {
         }
     }
 
+    /** A requirement beats packing by itself. A preference would have to outweigh it. */
+    private static boolean prefersToKeepApart(PodSpec pod) {
+        return Optional.ofNullable(pod.getAffinity())
+                        .map(Affinity::getPodAntiAffinity)
+                        .map(PodAntiAffinity::getPreferredDuringSchedulingIgnoredDuringExecution)
+                        .filter(terms -> !terms.isEmpty())
+                        .isPresent()
+                || ModelJson.orEmpty(pod.getTopologySpreadConstraints()).stream()
+                        .anyMatch(constraint -> SOFT.equals(constraint.getWhenUnsatisfiable()));
+    }
+
     /** A running pod's terms also draw the pods that they select, so followers are left out. */
     private void pack(PodSpec pod, boolean withOtherClusters) {
         WeightedPodAffinityTerm nearOwn = near(HOSTNAME, OWN_CLUSTER_WEIGHT, ownTaskManagers);
-        leaveOut(nearOwn, List.of(Marks.FOLLOWS_CACHE));
+        leaveOut(nearOwn, List.of(Marks.FOLLOWS_CACHE, FOLLOWS_SPREADING));
         Map<String, String> anyTaskManager = new HashMap<>(ownTaskManagers);
         anyTaskManager.remove(Constants.LABEL_APP_KEY);
         WeightedPodAffinityTerm nearAny = near(HOSTNAME, ANY_CLUSTER_WEIGHT, anyTaskManager);
         nearAny.getPodAffinityTerm().setNamespaceSelector(new LabelSelector());
-        leaveOut(nearAny, List.of(Marks.FOLLOWS_CACHE, Marks.FOLLOWS_ZONE));
+        leaveOut(nearAny, List.of(Marks.FOLLOWS_CACHE, Marks.FOLLOWS_ZONE, FOLLOWS_SPREADING));
 
         Affinity affinity = NodeRules.affinity(pod);
         PodAffinity near =
@@ -85,12 +107,13 @@ final class NeighbourAffinity implements PodDecorator {
 
     private static void stopDefaultSpreading(PodSpec pod) {
         // The scheduler spreads a controller's pods unless they declare a constraint of their own.
-        // This one has no selector, so it counts no pod and scores all nodes alike.
+        // This one counts no pod, and so scores all nodes alike. With no selector at all, Karpenter would count every pod.
         if (ModelJson.orEmpty(pod.getTopologySpreadConstraints()).isEmpty()) {
             TopologySpreadConstraint neutral = new TopologySpreadConstraint();
             neutral.setTopologyKey(HOSTNAME);
             neutral.setMaxSkew(1);
-            neutral.setWhenUnsatisfiable("ScheduleAnyway");
+            neutral.setWhenUnsatisfiable(SOFT);
+            neutral.setLabelSelector(new LabelSelectorBuilder().withMatchLabels(NO_POD).build());
             pod.setTopologySpreadConstraints(ModelJson.plus(null, neutral));
         }
     }

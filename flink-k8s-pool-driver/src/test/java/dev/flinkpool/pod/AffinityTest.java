@@ -1,5 +1,8 @@
 package dev.flinkpool.pod;
 
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -125,8 +128,8 @@ class AffinityTest {
         assertThat(pod.getTopologySpreadConstraints())
                 .extracting(
                         TopologySpreadConstraint::getWhenUnsatisfiable,
-                        TopologySpreadConstraint::getLabelSelector)
-                .containsExactly(tuple("ScheduleAnyway", null));
+                        constraint -> constraint.getLabelSelector().getMatchLabels())
+                .containsExactly(tuple("ScheduleAnyway", Map.of("flink-k8s-pool/selects", "nothing")));
     }
 
     @Test
@@ -141,6 +144,22 @@ class AffinityTest {
                 .containsExactly(7, 100, 50);
         assertThat(pod.getTopologySpreadConstraints())
                 .isEqualTo(Workloads.pod(OWN_PREFERENCES).getSpec().getTopologySpreadConstraints());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]",
+                "affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: zone}}]}}"
+            })
+    void aPodThatPrefersToKeepApartIsNeitherPackedNorDrawnByOthers(String own) {
+        var template = Workloads.podOf(new Workloads().template("metadata: {}\nspec: {" + own + "}").build());
+
+        assertThat(ModelJson.tree(template).at("/spec/affinity/podAffinity").isMissingNode()).isTrue();
+        String follows = template.getMetadata().getLabels().get(Marks.FOLLOWS_LABEL);
+        assertThat(new Workloads().podSpec().getAffinity().getPodAffinity().getPreferredDuringSchedulingIgnoredDuringExecution())
+                .extracting(term -> term.getPodAffinityTerm().getLabelSelector().getMatchExpressions().get(0))
+                .allMatch(rule -> rule.getOperator().equals("NotIn") && rule.getValues().contains(follows));
     }
 
     @Test

@@ -44,15 +44,16 @@ class EvictionMarksTest {
     }
 
     @Test
-    void protectionTellsBothAutoscalersAndIsLiftedByRemovingTheKeys() {
+    void protectionTellsEveryEvictorAndIsLiftedByRemovingTheKeys() {
         mark(true);
         assertThat(annotations)
-                .contains(entry(SAFE_TO_EVICT, "false"), entry(DO_NOT_DISRUPT, "true"));
+                .contains(entry(SAFE_TO_EVICT, "false"), entry(DO_NOT_DISRUPT, "true"))
+.containsEntry(EvictionMarks.PREFER_NO_EVICTION, "true");
 
         mark(false);
         assertThat(annotations)
                 .containsKey(SAFE_VOLUMES)
-                .doesNotContainKeys(SAFE_TO_EVICT, DO_NOT_DISRUPT);
+                .doesNotContainKeys(SAFE_TO_EVICT, DO_NOT_DISRUPT, EvictionMarks.PREFER_NO_EVICTION);
     }
 
     @ParameterizedTest
@@ -68,6 +69,7 @@ class EvictionMarksTest {
         SAFE_TO_EVICT + ",true",
         SAFE_TO_EVICT + ",false",
         DO_NOT_DISRUPT + ",true",
+        EvictionMarks.PREFER_NO_EVICTION + ",yes",
         SAFE_VOLUMES + ",scratch"
     })
     void theUsersAnnotationOutlastsEveryChange(String key, String value) {
