@@ -32,6 +32,7 @@ public final class Engine {
     private final Leadership leadership;
     private final Placement placement;
     private final Lifecycle lifecycle;
+    private final Handovers handovers;
     private final HandoverDriver handoverDriver;
     private final Demand demand;
     private final Scaling scaling;
@@ -65,7 +66,7 @@ public final class Engine {
         marking = new Marking(context, placement);
         demand = new Demand(context);
         scaling = new Scaling(context, settings.planners().scale(), settings.defaultSpec());
-        Handovers handovers = new Handovers(context);
+        handovers = new Handovers(context);
         Checkpoints checkpoints = new Checkpoints(context);
         lifecycle = new Lifecycle(context, placement, handovers);
         handoverDriver = new HandoverDriver(context, handovers, checkpoints, marking);
@@ -178,6 +179,13 @@ public final class Engine {
                 && worker != null
                 && worker.isGranted()
                 && context.usage(worker).kind() != Usage.Kind.STARTING;
+    }
+
+    /** Whether this pod is held only to finish its batch work, so new tasks should go elsewhere. */
+    public boolean isClosed(String podUid) {
+        Worker worker = context.roster.withPod(podUid);
+        Pair pair = worker == null ? null : handovers.pairOf(worker);
+        return pair != null && pair.isClosed();
     }
 
     /** Call once, when no more passes will come. */

@@ -90,7 +90,12 @@ final class HandoverDriver {
         } else {
             handover.waitIn(step.phase(), now);
             step.checkpoint().forEach(checkpoints::take);
-            handover.pairs().forEach(pair -> announceWait(handover, pair, step.detail()));
+            for (Pair pair : handover.pairs()) {
+                if (pair.move().shouldTakeNoNewTasks()) {
+                    pair.close(handover.deadline());
+                }
+                announceWait(handover, pair, step.detail());
+            }
         }
     }
 
@@ -100,8 +105,9 @@ final class HandoverDriver {
                 deadline == null
                         ? ""
                         : " (" + Duration.between(context.now(), deadline).toSeconds() + " s left)";
-        String text = "Holding " + pair.leaver.pod().name() + " until " + what + left;
-        roster.announce(pair.leaver, handover.notice(Reason.HANDOVER_WAITING, text), what);
+        String closed = pair.isClosed() ? "; new tasks go to its standby" : "";
+        String text = "Holding " + pair.leaver.pod().name() + " until " + what + left + closed;
+        roster.announce(pair.leaver, handover.notice(Reason.HANDOVER_WAITING, text), what + closed);
     }
 
     /** The next try keeps the standbys: an autoscaler may be starting machines for them. */

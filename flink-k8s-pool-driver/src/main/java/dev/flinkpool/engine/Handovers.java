@@ -74,7 +74,7 @@ final class Handovers {
         return handover;
     }
 
-    /** The leaver stays after all, so its standby goes. */
+    /** The leaver stays after all, so its standby goes, unless Flink has it already. */
     void callOff(Pair pair, String why) {
         Handover handover = of(pair);
         if (handover.pairs().size() == 1) {
@@ -84,7 +84,7 @@ final class Handovers {
             pairsByLeaver.remove(pair.leaver);
         }
         Worker standby = pair.standby();
-        if (standby != null) {
+        if (standby != null && !standby.isGranted()) {
             context.roster.remove(standby);
         }
     }

@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import java.time.Instant;
 import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.Move;
 import dev.flinkpool.plan.Usage;
@@ -12,6 +13,7 @@ final class Pair {
     final Worker leaver;
     private @Nullable Worker standby;
     private Usage usage;
+    private boolean closed;
 
     Pair(Worker leaver, @Nullable Worker standby, Usage usage) {
         this.leaver = leaver;
@@ -37,11 +39,23 @@ final class Pair {
     }
 
     boolean hasColdStandby() {
-        return standby != null && move().warmSince() == null;
+        return standby != null && !closed && move().warmSince() == null;
     }
 
     boolean hasWarmStandby() {
-        return standby != null && !hasColdStandby();
+        return standby != null && !closed && !hasColdStandby();
+    }
+
+    /** From now on new tasks go to the standby, so Flink may have it before the cutover. */
+    void close(Instant deadline) {
+        if (!closed && standby != null) {
+            closed = true;
+            standby.become(new Role.Spare(deadline));
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
     }
 
     Move move() {

@@ -1,5 +1,7 @@
 package dev.flinkpool.flink;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.ClusterPort;
 import dev.flinkpool.engine.Engine;
@@ -167,6 +169,10 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     /** The workers that Flink has now. */
     Collection<PoolWorker> workers() {
         return workersByName.values();
+    }
+
+    List<PoolWorker> closedWorkers() {
+        return workers().stream().filter(worker -> engine().isClosed(worker.podUid())).collect(toList());
     }
 
     /** The worker that Flink has under this id's name, which may be another incarnation. */

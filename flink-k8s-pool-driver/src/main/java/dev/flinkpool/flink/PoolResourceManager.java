@@ -61,6 +61,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
     private final Jobs jobs;
     private final PlannedRestarts plannedRestarts;
+    private final ClosedWorkers closed;
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
         super(
@@ -73,7 +74,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 parts.delegationTokenManager(),
                 parts.runtimeServices().getSlotManager(),
                 ResourceManagerPartitionTrackerImpl::new,
-                BlocklistUtils.loadBlocklistHandlerFactory(parts.configuration()),
+                ClosedWorkers.blockedBeside(
+                        BlocklistUtils.loadBlocklistHandlerFactory(parts.configuration()),
+                        id -> driver.engine().isClosed(id.getMetadata())),
                 parts.runtimeServices().getJobLeaderIdService(),
                 parts.clusterInformation(),
                 parts.fatalErrorHandler(),
@@ -94,6 +97,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         Executor mainThread = task -> getMainThreadExecutor().execute(task);
         this.jobs = new Jobs(parts.configuration(), mainThread, driver.observers(), clock);
         this.plannedRestarts = new PlannedRestarts(driver.observers(), mainThread);
+        this.closed = new ClosedWorkers(jobs, driver.observers(), mainThread);
         driver.superviseWith(new Books());
     }
 
@@ -367,6 +371,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         public void afterPass() {
             held.letThrough();
             requirements.endOverdue();
+            closed.tellJobs(driver.closedWorkers(), worker -> jobsOn(worker).keySet());
             List<String> returning = driver.engine().returning();
             if (!returning.equals(declaredReturning)) {
                 declaredReturning = returning;

@@ -24,6 +24,7 @@ public final class FlinkInternals {
     private final DefaultScheduling.Members defaults = new DefaultScheduling.Members();
     private final AdaptiveScheduling.Members adaptive = new AdaptiveScheduling.Members();
     private final OwnCheckpoints.Members checkpoints = new OwnCheckpoints.Members();
+    private final ClosedSlots.Members slots = new ClosedSlots.Members();
     private final RestartRule restartRule = new RestartRule();
 
     /**
@@ -66,7 +67,8 @@ public final class FlinkInternals {
                                 schedulingOf(scheduler.get(master.get())),
                                 taskManagers.get(master.get()).keySet(),
                                 checkpoints,
-                                restartRule),
+                                restartRule,
+                                closed -> slots.close(master.get(), closed)),
                 thread);
     }
 

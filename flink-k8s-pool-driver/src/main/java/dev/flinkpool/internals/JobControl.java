@@ -1,5 +1,6 @@
 package dev.flinkpool.internals;
 
+import java.util.function.Consumer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -39,6 +40,7 @@ public final class JobControl {
     private final Set<ResourceID> connected;
     private final OwnCheckpoints.Members checkpoints;
     private final RestartRule rule;
+    private final Consumer<Set<ResourceID>> closeSlots;
     private @Nullable Pause pause;
 
     /**
@@ -49,12 +51,14 @@ public final class JobControl {
             Scheduling scheduling,
             Set<ResourceID> connected,
             OwnCheckpoints.Members checkpoints,
-            RestartRule rule) {
+            RestartRule rule,
+Consumer<Set<ResourceID>> closeSlots) {
         this.mainThread = mainThread;
         this.scheduling = scheduling;
         this.connected = connected;
         this.checkpoints = checkpoints;
         this.rule = rule;
+        this.closeSlots = closeSlots;
     }
 
     /** Takes a checkpoint whose failure does not count against the job's tolerable failures. */
@@ -77,6 +81,11 @@ public final class JobControl {
                 CompletableFuture.supplyAsync(() -> stopTasksOn(leaver, slotPatience), mainThread);
         callersThread.execute(() -> mainThread.execute(this::allLeaversAreNamed));
         return began;
+    }
+
+    /** Starts no more tasks on exactly these TaskManagers. Those that run there may finish. */
+    public CompletableFuture<?> keepOff(Set<ResourceID> closed) {
+        return CompletableFuture.runAsync(() -> closeSlots.accept(closed), mainThread);
     }
 
     private CompletableFuture<CompletedCheckpoint> triggerCheckpoint(Scheduling job) {

@@ -20,6 +20,14 @@ public abstract class Move {
     /** Since when the namespace's quota has had no room for its standby. */
     public abstract @Nullable Instant overQuotaSince();
 
+    /** It is held only for batch work, and there is other room. */
+    public final boolean shouldTakeNoNewTasks() {
+        return exit().isForced()
+                && warmSince() != null
+                && usage().kind() != Usage.Kind.UNSURE
+                && usage().jobs().values().stream().allMatch(job -> job == JobState.BATCH);
+    }
+
     public static Move of(
             String worker,
             Exit exit,

@@ -70,6 +70,7 @@ final class JobMasters {
         for (Worker worker : workers) {
             while (missing > 0
                     && worker.registered
+                    && !host.engine.isClosed(worker.pod.uid())
                     && worker.spec.equals(job.spec)
                     && worker.slots.size() < world.slotsPerWorker) {
                 if (!worker.slots.contains(job)) {

@@ -1,5 +1,6 @@
 package dev.flinkpool.simulation;
 
+import dev.flinkpool.model.Nodes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.config.WorkloadKind;
@@ -124,6 +125,41 @@ class NoticeScenarioTest extends Scenario {
 
         assertThat(awaitGone(evicted)).isLessThan(2 * SECOND);
         assertThat(notices(Reason.IDLE_WORKER_LEFT)).hasSize(1);
+    }
+
+    @Test
+    void onceItsStandbyIsUpAHeldBatchWorkerTakesNoNewTasks() {
+        start(WorkloadKind.REPLICASET, 2);
+        world.slotsPerWorker = 2;
+        job = run("orders", 1);
+        job.nature = JobState.BATCH;
+        Pod evicted = drainOne();
+        time.runFor(START_TIME + SECOND);
+
+        Job next = run("next", 1);
+
+        assertThat(uidsOf(podsOf(next))).hasSize(1).doesNotContain(evicted.uid);
+        assertThat(admissions()).as("the standby serves it").isEqualTo(2);
+        assertThat(job.restarts).isEmpty();
+    }
+
+    @Test
+    void aWithdrawnNoticeLeavesAStandbyThatHasWorkAlone() {
+        start(WorkloadKind.REPLICASET, 2);
+        job = run("orders", 1);
+        job.nature = JobState.BATCH;
+        Nodes.Node doomed = nodeOf(podsOf(job).get(0));
+        world.giveNotice(doomed, 2 * MINUTE);
+        time.runFor(START_TIME + SECOND);
+        Job next = run("next", 1);
+
+        doomed.notice = 0;
+        world.leader.refresh();
+        awaitRest();
+
+        assertThat(notices(Reason.HANDOVER_CALLED_OFF)).hasSize(1);
+        assertThat(next.restarts).isEmpty();
+        assertThat(job.restarts).isEmpty();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.flinkpool.e2e.sandbox;
 
+import dev.flinkpool.demo.DemoJob;
 import static dev.flinkpool.e2e.Patience.await;
 
 import dev.flinkpool.e2e.Command;
@@ -70,6 +71,10 @@ public final class FlinkCluster {
 
     /** Submits the demo job to a session, without waiting for it to run. */
     public Job startJob(String jobName, Map<String, String> options) {
+        return startJob(DemoJob.class, jobName, options);
+    }
+
+    public Job startJob(Class<?> main, String jobName, Map<String, String> options) {
         await("the session " + name)
                 .failFast(this::assertNoFatalError)
                 .until(() -> rest().get("jars").has("files"));
@@ -77,6 +82,8 @@ public final class FlinkCluster {
         Command.run("install", "-m", "644", Project.DEMO_JOB.toString(), uploads.toString());
         Map<String, Object> request =
                 Map.of(
+                        "entryClass",
+                        main.getName(),
                         "programArgsList",
                         List.of("--folder", "/data/" + name + "/" + jobName),
                         "flinkConfiguration",

@@ -1,5 +1,10 @@
 package dev.flinkpool.e2e.sandbox;
 
+import dev.flinkpool.demo.StagedJob;
+import dev.flinkpool.e2e.Disk;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import static dev.flinkpool.e2e.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -113,20 +118,13 @@ class SessionIT {
         assertBystanderIsUntouched();
     }
 
-    static Stream<Arguments> protectsAJobThatWouldLoseWork() {
-        return Stream.of(
-                Arguments.of("checkpointing off", Map.of()),
-                Arguments.of("batch job", Map.of("execution.runtime-mode", "BATCH")));
-    }
-
-    @ParameterizedTest(name = "{0}")
-    @MethodSource
+    @Test
     @Order(6)
-    void protectsAJobThatWouldLoseWork(String reason, Map<String, String> options) {
-        Job job = start(options);
+    void protectsAJobWithCheckpointingOff() {
+        Job job = start(Map.of());
         try {
             cluster.awaitTaskManagers(2);
-            Autoscalers.awaitProtected(this::otherPods, reason);
+            Autoscalers.awaitProtected(this::otherPods, "checkpointing off");
         } finally {
             job.cancel();
         }
@@ -136,6 +134,31 @@ class SessionIT {
 
     @Test
     @Order(7)
+    void aBatchJobsTaskManagerIsHeldWhileItIsNeededAndTakesNoNewTask() {
+        Job batch = cluster.startJob(StagedJob.class, "staged", Map.of());
+        Path folder = cluster.folder().resolve("staged");
+        String leaver = awaitStage(folder, "first").get(0);
+        Autoscalers.awaitProtected(this::otherPods, "batch job");
+        Episode episode = new Episode(cluster, batch);
+
+        CompletableFuture<Duration> drain = Sandbox.shared().nodes().startDrain(cluster.nodeOf(leaver));
+        OneJobScenario.awaitReport(episode, Reason.HANDOVER_WAITING, "new tasks go to its standby");
+        Disk.write(folder.resolve("first.done"), "");
+
+        assertThat(awaitStage(folder, "second")).doesNotContain(leaver);
+        assertThat(drain).as("held for its shuffle data").isNotDone();
+        Disk.write(folder.resolve("second.done"), "");
+
+        drain.join();
+        await("the job to finish").until(batch::state, "FINISHED"::equals);
+        assertThat(awaitStage(folder, "first")).hasSize(1);
+        assertThat(awaitStage(folder, "second")).hasSize(1);
+        assertThat(episode.reports(Reason.IDLE_WORKER_LEFT)).hasSize(1);
+        Autoscalers.awaitFree(this::otherPods, "idle");
+    }
+
+    @Test
+    @Order(8)
     void anIdleTaskManagerLeavesAtOnceWithNoStandby() {
         String node = otherPods().get(0).getSpec().getNodeName();
         Episode episode = new Episode(cluster, bystander);
@@ -153,7 +176,7 @@ class SessionIT {
     }
 
     @Test
-    @Order(8)
+    @Order(9)
     void deletionLeavesNothing() {
         cluster.delete();
 
@@ -162,6 +185,13 @@ class SessionIT {
 
     private Job start(Map<String, String> options) {
         return cluster.startJob("job-" + ++jobsStarted, options);
+    }
+
+    /** The pods that have run this stage. */
+    private static List<String> awaitStage(Path folder, String stage) {
+        Path started = folder.resolve(stage + ".started");
+        await("the " + stage + " stage").until(() -> Files.exists(started) && Files.size(started) > 0);
+        return Disk.read(started).lines().toList();
     }
 
     private List<Pod> otherPods() {

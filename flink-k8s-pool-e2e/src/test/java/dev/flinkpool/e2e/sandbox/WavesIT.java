@@ -1,5 +1,7 @@
 package dev.flinkpool.e2e.sandbox;
 
+import dev.flinkpool.demo.DemoJob;
+import java.util.function.Supplier;
 import static dev.flinkpool.e2e.Patience.await;
 import static dev.flinkpool.e2e.Patience.letPass;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -91,6 +93,28 @@ class WavesIT extends OneJobScenario {
         awaitRecovery(3);
         assertThat(drain).isLessThan(PROMPTLY.multipliedBy(2));
         assertThat(cluster.nodesOf(job)).doesNotContain(Nodes.JOB_MANAGER_NODE);
+    }
+
+    @Test
+    @Order(5)
+    void aSpotNoticeWithNoRoomGetsItsLastCheckpointJustInTime() {
+        String node = cluster.nodeOf(aTaskManager());
+        Episode episode = episode();
+        nodes().leaveNoRoom();
+
+        nodes().taint(node, "cloud.google.com/impending-node-termination", "NoSchedule");
+
+        Supplier<List<Pod>> doomed =
+                () -> cluster.admittedPods().stream().filter(pod -> node.equals(pod.getSpec().getNodeName())).toList();
+        Autoscalers.awaitFree(doomed, "its machine is about to end");
+        await("the TaskManagers to leave").until(doomed::get, List::isEmpty);
+        Duration stayed = Duration.between(episode.start(), Instant.now());
+        nodes().makeRoom();
+        awaitRecovery(3);
+        System.out.printf("A 30 s notice: gone after %d ms, %d records replayed.%n", stayed.toMillis(), episode.replayed());
+        assertThat(stayed).isBetween(Duration.ofSeconds(20), Duration.ofSeconds(30));
+        assertThat(episode.replayed()).isLessThan(5 * DemoJob.DEFAULT_RATE);
+        assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
     }
 
     private Instant lastRestart() {
