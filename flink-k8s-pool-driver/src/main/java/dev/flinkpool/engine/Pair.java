@@ -1,9 +1,9 @@
 package dev.flinkpool.engine;
 
-import java.time.Instant;
 import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.Move;
 import dev.flinkpool.plan.Usage;
+import java.time.Instant;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

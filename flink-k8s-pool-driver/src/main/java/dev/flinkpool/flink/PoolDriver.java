@@ -172,7 +172,9 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     }
 
     List<PoolWorker> closedWorkers() {
-        return workers().stream().filter(worker -> engine().isClosed(worker.podUid())).collect(toList());
+        return workers().stream()
+                .filter(worker -> engine().isClosed(worker.podUid()))
+                .collect(toList());
     }
 
     /** The worker that Flink has under this id's name, which may be another incarnation. */

@@ -35,7 +35,10 @@ final class ClosedSlots implements NewSlotsListener {
         giveBackFreeSlots();
         List<PhysicalSlot> open =
                 slots.stream()
-                        .filter(slot -> !closed.contains(slot.getTaskManagerLocation().getResourceID()))
+                        .filter(
+                                slot ->
+                                        !closed.contains(
+                                                slot.getTaskManagerLocation().getResourceID()))
                         .collect(toList());
         scheduler.notifyNewSlotsAreAvailable(open);
     }
@@ -52,10 +55,14 @@ final class ClosedSlots implements NewSlotsListener {
                 new HiddenField<>(JobMaster.class, "slotPoolService", SlotPoolService.class);
         private final HiddenField<DeclarativeSlotPool> pool =
                 new HiddenField<>(
-                        DeclarativeSlotPoolService.class, "declarativeSlotPool", DeclarativeSlotPool.class);
+                        DeclarativeSlotPoolService.class,
+                        "declarativeSlotPool",
+                        DeclarativeSlotPool.class);
         private final HiddenField<NewSlotsListener> listener =
                 new HiddenField<>(
-                        DefaultDeclarativeSlotPool.class, "newSlotsListener", NewSlotsListener.class);
+                        DefaultDeclarativeSlotPool.class,
+                        "newSlotsListener",
+                        NewSlotsListener.class);
 
         Members() throws NoSuchFieldException {}
 

@@ -1,6 +1,5 @@
 package dev.flinkpool.internals;
 
-import java.util.function.Consumer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -11,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
@@ -52,7 +52,7 @@ public final class JobControl {
             Set<ResourceID> connected,
             OwnCheckpoints.Members checkpoints,
             RestartRule rule,
-Consumer<Set<ResourceID>> closeSlots) {
+            Consumer<Set<ResourceID>> closeSlots) {
         this.mainThread = mainThread;
         this.scheduling = scheduling;
         this.connected = connected;

@@ -12,8 +12,9 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Volume;
 
 /**
- * The annotations that tell Cluster Autoscaler, Karpenter and the descheduler whether a pod may go. An annotation is
- * the driver's only while it has the value that the pod records for it; any other is never touched.
+ * The annotations that tell Cluster Autoscaler, Karpenter and the descheduler whether a pod may go.
+ * An annotation is the driver's only while it has the value that the pod records for it; any other
+ * is never touched.
  */
 public final class EvictionMarks {
     public static final String SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
@@ -37,7 +38,9 @@ public final class EvictionMarks {
             // safe-to-evict: "true" would also make the autoscaler skip disruption budgets.
             localVolumes(pod).ifPresent(names -> wanted.put(SAFE_VOLUMES, names));
         }
-        Set<String> managed = new TreeSet<>(List.of(SAFE_TO_EVICT, SAFE_VOLUMES, DO_NOT_DISRUPT, PREFER_NO_EVICTION));
+        Set<String> managed =
+                new TreeSet<>(
+                        List.of(SAFE_TO_EVICT, SAFE_VOLUMES, DO_NOT_DISRUPT, PREFER_NO_EVICTION));
         managed.removeIf(key -> isUsers(pod, key));
         wanted.keySet().retainAll(managed);
         if (!wanted.isEmpty()) {

@@ -1,14 +1,14 @@
 package dev.flinkpool.pod;
 
-import java.util.Optional;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelectorBuilder;
 import dev.flinkpool.config.AffinityMode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelector;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelectorBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelectorRequirementBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAffinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodAntiAffinity;
@@ -49,7 +49,8 @@ final class NeighbourAffinity implements PodDecorator {
         if (mode == AffinityMode.PACK && prefersToKeepApart(pod)) {
             template.getMetadata().getLabels().putIfAbsent(Marks.FOLLOWS_LABEL, FOLLOWS_SPREADING);
         } else if (mode == AffinityMode.PACK && !follows.equals(Marks.FOLLOWS_CACHE)) {
-            // Pod affinity is scored apart from node affinity, so no weight could keep it below a cache.
+            // Pod affinity is scored apart from node affinity, so no weight could keep it below a
+            // cache.
             pack(pod, follows.isEmpty());
         } else if (mode == AffinityMode.SPREAD) {
             spread(pod);
@@ -107,7 +108,8 @@ final class NeighbourAffinity implements PodDecorator {
 
     private static void stopDefaultSpreading(PodSpec pod) {
         // The scheduler spreads a controller's pods unless they declare a constraint of their own.
-        // This one counts no pod, and so scores all nodes alike. With no selector at all, Karpenter would count every pod.
+        // This one counts no pod, and so scores all nodes alike. With no selector at all, Karpenter
+        // would count every pod.
         if (ModelJson.orEmpty(pod.getTopologySpreadConstraints()).isEmpty()) {
             TopologySpreadConstraint neutral = new TopologySpreadConstraint();
             neutral.setTopologyKey(HOSTNAME);

@@ -1,8 +1,5 @@
 package dev.flinkpool.pod;
 
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -10,6 +7,7 @@ import dev.flinkpool.config.NodePoolObject;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.Submitted;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.LabelSelector;
@@ -20,6 +18,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Tolera
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AffinityTest {
     private static final String TWO_TERMS =
@@ -129,7 +129,8 @@ class AffinityTest {
                 .extracting(
                         TopologySpreadConstraint::getWhenUnsatisfiable,
                         constraint -> constraint.getLabelSelector().getMatchLabels())
-                .containsExactly(tuple("ScheduleAnyway", Map.of("flink-k8s-pool/selects", "nothing")));
+                .containsExactly(
+                        tuple("ScheduleAnyway", Map.of("flink-k8s-pool/selects", "nothing")));
     }
 
     @Test
@@ -153,13 +154,29 @@ class AffinityTest {
                 "affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: zone}}]}}"
             })
     void aPodThatPrefersToKeepApartIsNeitherPackedNorDrawnByOthers(String own) {
-        var template = Workloads.podOf(new Workloads().template("metadata: {}\nspec: {" + own + "}").build());
+        var template =
+                Workloads.podOf(
+                        new Workloads().template("metadata: {}\nspec: {" + own + "}").build());
 
-        assertThat(ModelJson.tree(template).at("/spec/affinity/podAffinity").isMissingNode()).isTrue();
+        assertThat(ModelJson.tree(template).at("/spec/affinity/podAffinity").isMissingNode())
+                .isTrue();
         String follows = template.getMetadata().getLabels().get(Marks.FOLLOWS_LABEL);
-        assertThat(new Workloads().podSpec().getAffinity().getPodAffinity().getPreferredDuringSchedulingIgnoredDuringExecution())
-                .extracting(term -> term.getPodAffinityTerm().getLabelSelector().getMatchExpressions().get(0))
-                .allMatch(rule -> rule.getOperator().equals("NotIn") && rule.getValues().contains(follows));
+        assertThat(
+                        new Workloads()
+                                .podSpec()
+                                .getAffinity()
+                                .getPodAffinity()
+                                .getPreferredDuringSchedulingIgnoredDuringExecution())
+                .extracting(
+                        term ->
+                                term.getPodAffinityTerm()
+                                        .getLabelSelector()
+                                        .getMatchExpressions()
+                                        .get(0))
+                .allMatch(
+                        rule ->
+                                rule.getOperator().equals("NotIn")
+                                        && rule.getValues().contains(follows));
     }
 
     @Test

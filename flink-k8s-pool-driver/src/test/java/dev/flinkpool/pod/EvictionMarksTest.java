@@ -48,12 +48,13 @@ class EvictionMarksTest {
         mark(true);
         assertThat(annotations)
                 .contains(entry(SAFE_TO_EVICT, "false"), entry(DO_NOT_DISRUPT, "true"))
-.containsEntry(EvictionMarks.PREFER_NO_EVICTION, "true");
+                .containsEntry(EvictionMarks.PREFER_NO_EVICTION, "true");
 
         mark(false);
         assertThat(annotations)
                 .containsKey(SAFE_VOLUMES)
-                .doesNotContainKeys(SAFE_TO_EVICT, DO_NOT_DISRUPT, EvictionMarks.PREFER_NO_EVICTION);
+                .doesNotContainKeys(
+                        SAFE_TO_EVICT, DO_NOT_DISRUPT, EvictionMarks.PREFER_NO_EVICTION);
     }
 
     @ParameterizedTest

@@ -1,9 +1,9 @@
 package dev.flinkpool.simulation;
 
-import dev.flinkpool.model.Nodes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.model.Nodes;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Reason;

@@ -6,17 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpool.e2e.sandbox.Autoscalers;
 import dev.flinkpool.flink.StandInJob;
 import dev.flinkpool.plan.JobState;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.ResourceQuota;
-import io.fabric8.kubernetes.client.dsl.Resource;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ResourceQuota;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.Resource;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchType;
 
 /** What autoscalers and platforms see of our pods, and what the driver makes of their notices. */
 @ControlPlaneTest
@@ -24,8 +24,8 @@ class AutoscalersIT {
     private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
 
     @EachKind(Kind.REPLICASET)
-    void aNodeThatIsBeingDeletedLiftsProtectionAndStartsAStandbyThatNamesNoNode(FlinkCluster cluster)
-            throws Exception {
+    void aNodeThatIsBeingDeletedLiftsProtectionAndStartsAStandbyThatNamesNoNode(
+            FlinkCluster cluster) throws Exception {
         StandInJob job = new StandInJob();
         Resource<Node> node = cluster.client().nodes().withName(cluster.addNode("spot", 1));
         cluster.useOwnNodes();
@@ -69,7 +69,12 @@ class AutoscalersIT {
     @EachKind(Kind.REPLICASET)
     void theUsersSpreadingBeatsPacking(FlinkCluster cluster) throws Exception {
         List.of("a", "b", "c")
-                .forEach(name -> cluster.addNode(name, 8, Map.of("apps.openyurt.io/nodepool", cluster.namespace())));
+                .forEach(
+                        name ->
+                                cluster.addNode(
+                                        name,
+                                        8,
+                                        Map.of("apps.openyurt.io/nodepool", cluster.namespace())));
         cluster.set("kubernetes.pool.node-pools", cluster.namespace())
                 .set(
                         "kubernetes.pool.node-pool." + cluster.namespace() + ".patches",
@@ -97,7 +102,7 @@ class AutoscalersIT {
         String worker = flink.acquire(1).get(0);
         job.enter(JobState.MOVABLE);
         cluster.create(
-"""
+                """
                 apiVersion: v1
                 kind: ResourceQuota
                 metadata: {name: one}
@@ -117,7 +122,8 @@ class AutoscalersIT {
 
     private static JobManager startWith(StandInJob job, FlinkCluster cluster) throws Exception {
         JobManager flink =
-                cluster.set("kubernetes.pool.handover.enabled", "true").newJobManager(job::newDriver);
+                cluster.set("kubernetes.pool.handover.enabled", "true")
+                        .newJobManager(job::newDriver);
         flink.start();
         return flink;
     }

@@ -1,8 +1,8 @@
 package dev.flinkpool.e2e.sandbox;
 
-import dev.flinkpool.demo.DemoJob;
 import static dev.flinkpool.e2e.Patience.await;
 
+import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.flink.PoolDriver;

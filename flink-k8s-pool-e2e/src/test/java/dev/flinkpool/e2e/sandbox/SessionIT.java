@@ -1,26 +1,22 @@
 package dev.flinkpool.e2e.sandbox;
 
-import dev.flinkpool.demo.StagedJob;
-import dev.flinkpool.e2e.Disk;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
 import static dev.flinkpool.e2e.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.demo.StagedJob;
+import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.plan.Reason;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** A session without HA. Each job has a TaskManager to itself, and one job is never disturbed. */
 @OnSandbox
@@ -141,7 +137,8 @@ class SessionIT {
         Autoscalers.awaitProtected(this::otherPods, "batch job");
         Episode episode = new Episode(cluster, batch);
 
-        CompletableFuture<Duration> drain = Sandbox.shared().nodes().startDrain(cluster.nodeOf(leaver));
+        CompletableFuture<Duration> drain =
+                Sandbox.shared().nodes().startDrain(cluster.nodeOf(leaver));
         OneJobScenario.awaitReport(episode, Reason.HANDOVER_WAITING, "new tasks go to its standby");
         Disk.write(folder.resolve("first.done"), "");
 
@@ -190,7 +187,8 @@ class SessionIT {
     /** The pods that have run this stage. */
     private static List<String> awaitStage(Path folder, String stage) {
         Path started = folder.resolve(stage + ".started");
-        await("the " + stage + " stage").until(() -> Files.exists(started) && Files.size(started) > 0);
+        await("the " + stage + " stage")
+                .until(() -> Files.exists(started) && Files.size(started) > 0);
         return Disk.read(started).lines().toList();
     }
 

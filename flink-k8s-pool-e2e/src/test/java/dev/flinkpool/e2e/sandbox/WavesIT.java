@@ -1,15 +1,15 @@
 package dev.flinkpool.e2e.sandbox;
 
-import dev.flinkpool.demo.DemoJob;
-import java.util.function.Supplier;
 import static dev.flinkpool.e2e.Patience.await;
 import static dev.flinkpool.e2e.Patience.letPass;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
@@ -105,13 +105,18 @@ class WavesIT extends OneJobScenario {
         nodes().taint(node, "cloud.google.com/impending-node-termination", "NoSchedule");
 
         Supplier<List<Pod>> doomed =
-                () -> cluster.admittedPods().stream().filter(pod -> node.equals(pod.getSpec().getNodeName())).toList();
+                () ->
+                        cluster.admittedPods().stream()
+                                .filter(pod -> node.equals(pod.getSpec().getNodeName()))
+                                .toList();
         Autoscalers.awaitFree(doomed, "its machine is about to end");
         await("the TaskManagers to leave").until(doomed::get, List::isEmpty);
         Duration stayed = Duration.between(episode.start(), Instant.now());
         nodes().makeRoom();
         awaitRecovery(3);
-        System.out.printf("A 30 s notice: gone after %d ms, %d records replayed.%n", stayed.toMillis(), episode.replayed());
+        System.out.printf(
+                "A 30 s notice: gone after %d ms, %d records replayed.%n",
+                stayed.toMillis(), episode.replayed());
         assertThat(stayed).isBetween(Duration.ofSeconds(20), Duration.ofSeconds(30));
         assertThat(episode.replayed()).isLessThan(5 * DemoJob.DEFAULT_RATE);
         assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
