@@ -12,6 +12,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.utils.Kub
  * would rather not share the JobManager's node, so that a drain hits only what a test aims at.
  */
 final class PodTemplates {
+    private static final String WITH_JAR = "pool/jobmanager-pod-template.yaml";
     private static final String BARE =
             """
             apiVersion: v1
@@ -32,9 +33,11 @@ final class PodTemplates {
 
     Path jobManager(Submission.Jar jar) {
         String base =
-                jar == Submission.Jar.FROM_CONFIG_MAP
-                        ? Disk.read(sandbox.overlay("pool/jobmanager-pod-template.yaml"))
-                        : BARE;
+                switch (jar) {
+                    case FROM_CONFIG_MAP -> Disk.read(sandbox.overlay(WITH_JAR));
+                    case RELEASED -> Disk.read(sandbox.released(WITH_JAR));
+                    default -> BARE;
+                };
         return write("jobmanager", pod(base, "In"));
     }
 

@@ -133,6 +133,11 @@ public final class Sandbox {
         return folder.resolve("overlay").resolve(path);
     }
 
+    /** The same file of the released overlay, which is built on first use. */
+    Path released(String path) {
+        return Path.of(script("released")).resolve(path);
+    }
+
     public Path flinkHome(String version) {
         return Path.of(script("flink", version));
     }

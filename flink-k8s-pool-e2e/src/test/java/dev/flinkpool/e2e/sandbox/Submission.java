@@ -3,6 +3,7 @@ package dev.flinkpool.e2e.sandbox;
 import static dev.flinkpool.e2e.Patience.await;
 
 import dev.flinkpool.e2e.Disk;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -53,7 +54,9 @@ public final class Submission {
     public enum Jar {
         ABSENT,
         IN_IMAGE,
-        FROM_CONFIG_MAP
+        FROM_CONFIG_MAP,
+        /** From a ConfigMap, with the jar and the Role of the released overlay. */
+        RELEASED
     }
 
     private final String name;
@@ -193,8 +196,8 @@ public final class Submission {
         createNamespace(sandbox);
         grantRights(sandbox);
         objects.forEach(yaml -> sandbox.apply(name, yaml));
-        if (jar == Jar.FROM_CONFIG_MAP) {
-            String file = "--from-file=" + sandbox.overlay("lib/flink-k8s-pool.jar");
+        if (jar == Jar.FROM_CONFIG_MAP || jar == Jar.RELEASED) {
+            String file = "--from-file=" + overlay(sandbox, "lib/flink-k8s-pool.jar");
             cluster.kubectl("create", "configmap", "flink-k8s-pool", file);
         }
         deploy(sandbox, cluster);
@@ -227,6 +230,10 @@ public final class Submission {
         sandbox.startInside(command).join().orThrow();
     }
 
+    private Path overlay(Sandbox sandbox, String path) {
+        return jar == Jar.RELEASED ? sandbox.released(path) : sandbox.overlay(path);
+    }
+
     private void createNamespace(Sandbox sandbox) {
         Namespace namespace =
                 new NamespaceBuilder()
@@ -244,7 +251,7 @@ public final class Submission {
             sandbox.apply(name, STOCK_RIGHTS);
         }
         for (String role : roles) {
-            String yaml = Disk.read(sandbox.overlay("pool/rbac/" + role + ".yaml"));
+            String yaml = Disk.read(overlay(sandbox, "pool/rbac/" + role + ".yaml"));
             sandbox.apply(name, yaml.replace("namespace: default", "namespace: " + name));
         }
     }
