@@ -215,6 +215,8 @@ public final class ControlPlane implements AutoCloseable {
         Config config = Config.fromKubeconfig(server.kubeconfig(adminToken));
         config.setNamespace("default");
         config.setRequestRetryBackoffLimit(0);
+        // On a busy machine, deleting 600 pods in one call outlasts the default of 10 s.
+        config.setRequestTimeout(30_000);
         config.setMaxConcurrentRequests(256);
         config.setMaxConcurrentRequestsPerHost(256);
         return new KubernetesClientBuilder().withConfig(config).build();
