@@ -67,6 +67,7 @@ final class Lifecycle {
             PodView pod =
                     seen != null ? seen : removed.getOrDefault(worker.pod().uid(), worker.pod());
             worker.see(pod, context.now());
+            worker.tenure().seeNode(context.view.nodes().endingOf(pod) != null, context.now());
             if (seen == null || pod.phase() == PodView.Phase.DEAD) {
                 lose(worker, pod);
             } else if ((pod.isTerminating() || worker.stopAskedAt() != null)

@@ -3,6 +3,7 @@ package dev.flinkpool.engine;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Protection;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ final class Tenure {
     private @Nullable Stamp stamp;
     private @Nullable Instant bootedAt;
     private @Nullable Instant deletedAt;
+    private @Nullable Instant noticeSeenAt;
     private @Nullable Instant stopAskedAt;
     private boolean outOfContact;
 
@@ -44,6 +46,14 @@ final class Tenure {
 
     @Nullable Instant deletedAt() {
         return deletedAt;
+    }
+
+    void seeNode(boolean ending, Instant now) {
+        noticeSeenAt = ending ? Objects.requireNonNullElse(noticeSeenAt, now) : null;
+    }
+
+    @Nullable Instant noticeSeenAt() {
+        return noticeSeenAt;
     }
 
     void admitAvoiding(Set<String> nodes) {

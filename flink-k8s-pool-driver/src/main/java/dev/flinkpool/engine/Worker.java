@@ -139,6 +139,11 @@ final class Worker implements Resident {
     }
 
     @Override
+    public @Nullable Instant noticeSeenAt() {
+        return tenure().noticeSeenAt();
+    }
+
+    @Override
     public @Nullable Instant stopAskedAt() {
         return tenure().stopAskedAt();
     }

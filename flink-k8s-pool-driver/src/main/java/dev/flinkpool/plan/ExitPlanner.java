@@ -87,7 +87,8 @@ public final class ExitPlanner<W extends Resident> {
         List<Instant> ends = new ArrayList<>(List.of(since.plus(settings.handoverTimeout())));
         Exit.Cause cause = Exit.Cause.NODE_ENDING;
         if (ending != null) {
-            endOf(ending, since).ifPresent(ends::add);
+            endOf(ending, Objects.requireNonNullElse(resident.noticeSeenAt(), now))
+                    .ifPresent(ends::add);
         }
         if (due != null) {
             cause = Exit.Cause.EVICTED;

@@ -18,6 +18,9 @@ public interface Resident {
     /** When its pod was first seen to be deleted. */
     @Nullable Instant deletedAt();
 
+    /** When its node was first seen to be ending. */
+    @Nullable Instant noticeSeenAt();
+
     /** When its process said that the kubelet is stopping it. */
     @Nullable Instant stopAskedAt();
 }

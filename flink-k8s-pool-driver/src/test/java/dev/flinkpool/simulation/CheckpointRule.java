@@ -48,11 +48,14 @@ final class CheckpointRule {
         failuresInARow.merge(job, 1, Integer::sum);
     }
 
+    /** Call for each worker of a cutover, alive or not, before it leaves the books. */
+    void noteDeadline() {
+        wentBy = firstDeadline();
+        wentAt = time.now();
+    }
+
     void check(ModelFlink.Worker worker, Pod pod) {
         boolean forced = world.forcedOutBy.containsKey(pod.uid);
-        long deadline = firstDeadline();
-        wentBy = deadline;
-        wentAt = time.now();
         for (Job job : worker.slots) {
             // The slowest job may need to wait for a running checkpoint, and then all its tries.
             long oldest = time.now() - (TRIES + 1) * (world.slowestCheckpoint + 1500);
@@ -65,7 +68,7 @@ final class CheckpointRule {
                 // A slot that was given out during this cutover has no task yet.
                 time.check(
                         fresh
-                                || time.now() + job.checkpointTime + EXIT_MARGIN >= deadline
+                                || time.now() + job.checkpointTime + EXIT_MARGIN >= wentBy
                                 || failuresInARow.getOrDefault(job, 0) >= TRIES,
                         () -> FORCED + pod + " of " + job);
             }

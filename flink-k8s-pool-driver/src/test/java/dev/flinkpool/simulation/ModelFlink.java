@@ -247,6 +247,7 @@ final class ModelFlink implements FlinkPort {
 
     private void checkCutover(Worker worker) {
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
+        jobs.rule.noteDeadline();
         if (host.isLeader() && pod != null && world.nodes.isBooted(pod.uid)) {
             jobs.rule.check(worker, pod);
             host.outcomes.ends(worker);

@@ -53,6 +53,18 @@ class NoticeScenarioTest extends Scenario {
     }
 
     @Test
+    void aNoticeAfterTheEvictionCountsFromItsOwnStart() {
+        startWithJob(WorkloadKind.REPLICASET, 4);
+        Pod doomed = drainOne();
+        time.runFor(MINUTE);
+
+        world.giveNotice(nodeOf(doomed), 30 * SECOND);
+
+        assertThat(awaitGone(doomed)).isBetween(20 * SECOND, 28 * SECOND);
+        assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 50);
+    }
+
+    @Test
     void aWorkerWithAVolumeTakesItAlong() {
         startWithJob(WorkloadKind.STATEFULSET, 5, "volume.size=1Gi");
         Pod doomed = podsOf(job).get(0);
