@@ -74,7 +74,7 @@ final class CutoverTiming {
         }
         // After a failure all jobs start again, or the others' checkpoints would grow old.
         List<Instant> moments = new ArrayList<>(List.of(warm.get(), freshFrom));
-        jobs.keySet().forEach(job -> moments.add(log(job).lastFailure()));
+        jobs.keySet().forEach(job -> moments.add(log(job).lastFailure().plusNanos(1)));
         Instant round = Collections.max(moments);
         if (allCover(round)) {
             return HandoverStep.cutOver(group, Outcome.COMPLETED, CLEAN);

@@ -169,9 +169,9 @@ class HandoverPlannerTest {
         Usage both = Usage.busy(Map.of("a", JobState.MOVABLE, "b", JobState.MOVABLE));
         Move move = Move.of("w", Exit.of(Exit.Cause.OUTDATED, at(0), null), both, at(10), null);
         completed("a", 10, 11);
-        failed("b", 12);
-        assertWaits(step(26, move));
-        assertThat(step(27, move).checkpoint()).containsExactly("a", "b");
+        failed("b", 10);
+        assertWaits(step(24, move));
+        assertThat(step(25, move).checkpoint()).containsExactly("a", "b");
 
         completed("b", 27, 28);
         assertThat(step(28, move).cutOver()).isEmpty();
