@@ -18,6 +18,7 @@
   </licenses>
 
   <modules>
+    <module>flink-k8s-pool-agent</module>
     <module>flink-k8s-pool-driver</module>
     <module>flink-k8s-pool-compat</module>
     <module>flink-dist-overlay</module>
@@ -34,7 +35,7 @@
     <auto-value.version>1.11.0</auto-value.version>
     <jspecify.version>1.0.1</jspecify.version>
     <!-- AutoValueImmutableFields asks for Guava, and the jar bundles no library. -->
-    <errorprone.checks>-Xep:NullAway:ERROR -Xep:AutoValueImmutableFields:OFF -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.entrypoint -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
+    <errorprone.checks>-Xep:NullAway:ERROR -Xep:AutoValueImmutableFields:OFF -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.entrypoint,org.apache.flink.kubernetes.taskmanager -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
   </properties>
 
   <dependencyManagement>

@@ -70,6 +70,8 @@
                     <include name="**/*.class"/>
                     <include name="**/*.jar"/>
                     <exclude name="dev/flinkpool/**/*.class"/>
+                    <exclude name="dev/flinkpool/pod/flink-k8s-pool-agent.jar"/>
+                    <exclude name="org/apache/flink/kubernetes/pool/*.class"/>
                     <exclude name="org/apache/flink/kubernetes/entrypoint/KubernetesResourceManagerFactory.class"/>
                     <exclude name="org/apache/flink/kubernetes/entrypoint/KubernetesResourceManagerFactory$*.class"/>
                   </zipfileset>

@@ -19,6 +19,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.flinkpool</groupId>
+      <artifactId>flink-k8s-pool-agent</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-kubernetes</artifactId>
       <version>${flink.version}</version>
@@ -83,6 +89,32 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
+          <execution>
+            <id>carry-the-agent</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>flink-k8s-pool-agent</includeArtifactIds>
+              <outputDirectory>${project.build.outputDirectory}/dev/flinkpool/pod</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <overWriteSnapshots>true</overWriteSnapshots>
+            </configuration>
+          </execution>
+          <execution>
+            <id>share-the-agents-gateway</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>flink-k8s-pool-agent</includeArtifactIds>
+              <includes>org/apache/flink/kubernetes/pool/*</includes>
+              <outputDirectory>${project.build.outputDirectory}</outputDirectory>
+              <overWriteSnapshots>true</overWriteSnapshots>
+            </configuration>
+          </execution>
           <execution>
             <id>flink2</id>
             <phase>generate-sources</phase>

@@ -133,6 +133,8 @@ class ArchitectureTest {
     void exactlyOneOfFlinksClassesIsShadowed() {
         assertThat(JAR.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getName))
                 .filteredOn(name -> !name.startsWith("dev.flinkpool."))
+                // Flink has no such package. It is named so that Flink's RPC can load from it.
+                .filteredOn(name -> !name.startsWith("org.apache.flink.kubernetes.pool."))
                 .containsExactly(
                         "org.apache.flink.kubernetes.entrypoint.KubernetesResourceManagerFactory");
     }

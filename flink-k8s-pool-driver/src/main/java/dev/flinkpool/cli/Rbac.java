@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.kube.AgentMap;
 import dev.flinkpool.kube.Rights;
 import dev.flinkpool.kube.Rule;
 import dev.flinkpool.kube.StatusMap;
@@ -81,6 +82,9 @@ final class Rbac {
     /** Without one of these the driver runs, and says once what is off. */
     List<Rule> optional() {
         List<Rule> rules = new ArrayList<>(List.of(StatusMap.RIGHT, KubernetesEvents.RIGHT));
+        if (settings.agentEnabled()) {
+            rules.add(AgentMap.RIGHT);
+        }
         if (settings.workload() == WorkloadKind.STATEFULSET) {
             rules.add(
                     Rule.inNamespace(

@@ -98,6 +98,13 @@ final class Options {
                     ValueType.oneOf(List.of(true, false)),
                     "true",
                     "A move uses no restart attempt and waits no back-off. If `false`, Flink treats it as a failure.");
+    static final Option<Boolean> HANDOVER_NATIVE_SIDECARS =
+            declare(
+                    CLUSTER,
+                    "handover.native-sidecars",
+                    ValueType.oneOf(List.of(true, false)),
+                    "true",
+                    "Make the pod's sidecars native ones, so that they outlive a held TaskManager.");
     static final Option<List<String>> HANDOVER_TAINTS =
             declare(
                     CLUSTER,
@@ -110,6 +117,14 @@ final class Options {
                             + " aws-node-termination-handler/rebalance-recommendation,"
                             + " cloud.google.com/impending-node-termination",
                     "Keys of the node taints that announce a drain.");
+    static final Option<Boolean> AGENT_ENABLED =
+            declare(
+                    CLUSTER,
+                    "agent.enabled",
+                    ValueType.oneOf(List.of(true, false)),
+                    "true",
+                    "With handovers, add the agent to each TaskManager's class path. Without it the hold needs the"
+                            + " JobManager's REST port.");
     static final Option<Duration> SPILL_OVER_TIMEOUT =
             declare(
                     CLUSTER,

@@ -95,6 +95,14 @@ public final class PoolSettings {
         return get(Options.HANDOVER_ENABLED);
     }
 
+    public boolean nativeSidecars() {
+        return handoverEnabled() && get(Options.HANDOVER_NATIVE_SIDECARS);
+    }
+
+    public boolean agentEnabled() {
+        return handoverEnabled() && get(Options.AGENT_ENABLED);
+    }
+
     public Duration handoverTimeout() {
         return get(Options.HANDOVER_TIMEOUT);
     }

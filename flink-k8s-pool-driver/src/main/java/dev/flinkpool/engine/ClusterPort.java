@@ -47,7 +47,7 @@ public interface ClusterPort {
     CompletableFuture<Reply<Boolean>> mark(
             PodView pod, long epoch, Optional<Protection> protection);
 
-    /** Deletes the pod with a short grace, if it has this UID and no later epoch's stamp. */
+    /** Deletes the pod with the user's grace, if it has this UID and no later epoch's stamp. */
     CompletableFuture<Reply<Boolean>> delete(PodView pod, long epoch);
 
     /** Deletes the pod's own volume claim, if this cluster made it. */

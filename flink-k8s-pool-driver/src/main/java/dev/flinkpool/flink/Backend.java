@@ -23,6 +23,6 @@ public interface Backend {
     /** Deletes the JobManager's Deployment, and with it all that it owns. */
     void deleteCluster();
 
-    /** Ends every watch and call, and changes nothing in the cluster. */
+    /** Ends every watch and call, and changes nothing in a cluster that is to go on. */
     void close();
 }

@@ -5,11 +5,13 @@ import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.ClusterPort;
 import dev.flinkpool.engine.Engine;
+import dev.flinkpool.kube.AgentMap;
 import dev.flinkpool.kube.ApiObjectReader;
 import dev.flinkpool.kube.ClusterTopology;
 import dev.flinkpool.kube.JobManagerMarks;
 import dev.flinkpool.kube.KubeApi;
 import dev.flinkpool.kube.KubeCluster;
+import dev.flinkpool.kube.LastRelease;
 import dev.flinkpool.kube.LivePools;
 import dev.flinkpool.kube.PoolTrial;
 import dev.flinkpool.kube.Rights;
@@ -26,6 +28,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import org.apache.flink.configuration.ConfigConstants;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.IllegalConfigurationException;
@@ -59,6 +62,7 @@ final class KubernetesBackend implements Backend {
     private @Nullable KubeCluster cluster;
     private @Nullable ClusterTopology topology;
     private @Nullable LivePools pools;
+    private @Nullable LastRelease lastRelease;
 
     KubernetesBackend(
             Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
@@ -100,6 +104,7 @@ final class KubernetesBackend implements Backend {
                                 podTemplate(stock),
                                 settings,
                                 ownerUid(kube))
+                        .withLibFolder(System.getenv(ConfigConstants.ENV_FLINK_LIB_DIR))
                         .decoratingFirst(cache::decorate);
         if (new Rights(kube).has(KubernetesEvents.RIGHT)) {
             observers.add(new KubernetesEvents(kube, factory.owner()));
@@ -116,6 +121,10 @@ final class KubernetesBackend implements Backend {
                         settings,
                         new PoolTrial(kube, settings.workload(), templates, defaultSpec),
                         status);
+        factory.agentMap().ifPresent(map -> AgentMap.keep(kube, map));
+        if (settings.handoverEnabled()) {
+            lastRelease = new LastRelease(kube, factory.owner());
+        }
         HostNetworkPorts.publish(flinkConfig, stock, webInterfaceUrl);
         cluster =
                 new KubeCluster(
@@ -156,11 +165,17 @@ final class KubernetesBackend implements Backend {
 
     @Override
     public void deleteCluster() {
+        if (lastRelease != null) {
+            lastRelease.beforeDeletingTheCluster();
+        }
         Objects.requireNonNull(stockClient).stopAndCleanupCluster(clusterId);
     }
 
     @Override
     public void close() {
+        if (lastRelease != null) {
+            lastRelease.ifNoJobManagerFollows();
+        }
         if (api != null) {
             api.close();
         }

@@ -60,6 +60,13 @@ final class Leftovers {
                 deletions.add(() -> deleteWorkloads(client, kind, clusterId, foreign));
             }
             deletions.add(() -> client.configMaps().withName(StatusMap.nameOf(clusterId)).delete());
+            deletions.add(
+                    () ->
+                            client.configMaps()
+                                    .withLabel(Constants.LABEL_APP_KEY, clusterId)
+                                    .withLabel(Marks.AGENT_LABEL)
+                                    .resources()
+                                    .forEach(map -> map.delete()));
             for (Runnable deletion : deletions) {
                 try {
                     deletion.run();

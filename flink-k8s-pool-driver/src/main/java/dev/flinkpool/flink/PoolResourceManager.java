@@ -21,6 +21,7 @@ import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.ResourceManagerOptions;
+import org.apache.flink.kubernetes.pool.DriverGateway;
 import org.apache.flink.runtime.blocklist.BlocklistUtils;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.instance.InstanceID;
@@ -46,7 +47,8 @@ import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
  * runs on each worker, and keeps Flink from releasing workers that it is about to need. Methods
  * with a timeout are in one thin subclass for each major version of Flink.
  */
-public abstract class PoolResourceManager extends ActiveResourceManager<PoolWorker> {
+public abstract class PoolResourceManager extends ActiveResourceManager<PoolWorker>
+        implements DriverGateway {
     static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
     /** The checkpoint's own timeout and the handover's deadline are what end the wait. */
@@ -221,6 +223,12 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         requirements.forget(job.toString());
         jobs.removed(job.toString());
         super.removeJob(job, cause);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> holdsStoppingPod(String podUid) {
+        driver.engine().stopping(podUid);
+        return CompletableFuture.completedFuture(driver.engine().holds(podUid));
     }
 
     @Override

@@ -5,10 +5,12 @@ import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.pod.AdmissionPatch;
 import dev.flinkpool.pod.EvictionMarks;
+import dev.flinkpool.pod.GracePeriods;
 import dev.flinkpool.pod.JsonPatch;
 import dev.flinkpool.pod.Marks;
 import dev.flinkpool.pod.NodeRules;
 import java.net.HttpURLConnection;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +24,6 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Kubernete
 
 /** The blocking calls about pods. {@link ClusterPort} states the condition of each. */
 final class PodWrites {
-    /** Not zero: that would remove the pod from the API while its process still runs. */
-    private static final long RELEASE_GRACE_SECONDS = 1;
-
     private static final int DELETE_ATTEMPTS = 5;
 
     private final KubeApi api;
@@ -88,7 +87,7 @@ final class PodWrites {
                 attempt++) {
             requireOurs(pod, epoch);
             DeleteOptions options = new DeleteOptions();
-            options.setGracePeriodSeconds(RELEASE_GRACE_SECONDS);
+            options.setGracePeriodSeconds(GracePeriods.ofRelease(pod, Instant.now()));
             String collection = "api/v1/namespaces/" + api.client().getNamespace() + "/pods";
             try {
                 api.delete(collection, seen.name(), seen.uid(), Metadata.version(pod), options);

@@ -1,11 +1,13 @@
 package dev.flinkpool.pod;
 
 import dev.flinkpool.config.PoolSettings;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions;
@@ -24,46 +26,25 @@ import org.apache.flink.kubernetes.utils.Constants;
 import org.apache.flink.kubernetes.utils.KubernetesUtils;
 
 /**
- * Holds SIGTERM back from a deleted TaskManager, so that it works on during a handover. The hold
- * always ends: at the timeout, or soon after the JobManager is gone. The user's own hook then runs
- * with its whole grace period. The scripts are fixed text; all else reaches them as arguments.
+ * Holds SIGTERM back from a stopping TaskManager, so that it works on during a handover. The hold
+ * always ends: when the agent says so, at the timeout, or with no agent soon after the JobManager
+ * is gone. The user's own hook then runs with its whole grace period. The scripts are fixed text;
+ * all else reaches them as arguments.
  */
 final class HoldHook implements PodDecorator {
-    private static final long KUBERNETES_DEFAULT_GRACE_SECONDS = 30;
+    /** The pod's UID completes it. The agent has the same path. */
+    static final String AGENT_FILES = "/dev/shm/flink-k8s-pool-";
+
     private static final String POD_IP_VARIABLE = "FLINK_K8S_POOL_POD_IP";
 
-    /** Bash has no sleep, so it waits for a pipe that nobody writes to. */
-    private static final String OPEN_SILENT_PIPE = "exec 8<> <(:)";
-
-    /**
-     * Arguments: seconds to hold, the /dev path to probe, the pattern of an RPC connection, then
-     * the command to go on with. A miss may be a hiccup of the network, but not if the TaskManager
-     * has lost its own connection too.
-     */
     private static final String HOLD =
-            String.join(
-                    "\n",
-                    "SECONDS=0 misses=0",
-                    OPEN_SILENT_PIPE,
-                    "while ((SECONDS <= $1)); do",
-                    "  sockets= patience=1 tries=3",
-                    "  for table in /proc/net/tcp /proc/net/tcp6; do",
-                    "    [[ -r $table ]] && sockets+=$(<$table)",
-                    "  done",
-                    "  [[ $sockets && ! $sockets =~ $3 ]] && patience=0.25 tries=1",
-                    "  exec 9< <({ : 3<>\"$2\" && echo; } 2>/dev/null)",
-                    "  probe=$!",
-                    "  if read -r -t $patience -u 9; then misses=0; else",
-                    "    (($? > 128)) && kill -9 $probe 2>/dev/null",
-                    "    ((++misses < tries)) || break",
-                    "  fi",
-                    "  read -r -t 0.5 -u 8",
-                    "done",
-                    "exec 8<&- 9<&-",
-                    "shift 3",
-                    "exec \"$@\"");
+            new String(Resources.read("pre-stop.sh"), StandardCharsets.UTF_8)
+                    .lines()
+                    .map(String::strip)
+                    .filter(line -> !line.isEmpty() && !line.startsWith("#"))
+                    .collect(Collectors.joining("\n"));
 
-    private static final String SLEEP = OPEN_SILENT_PIPE + "; read -r -t \"$1\" -u 8; exit 0";
+    private static final String SLEEP = "exec 8<> <(:); read -r -t \"$1\" -u 8; exit 0";
 
     /** Arguments: the host or nothing for the pod's address, the port, the request. */
     private static final String HTTP_GET =
@@ -124,19 +105,22 @@ final class HoldHook implements PodDecorator {
         PodSpec pod = template.getSpec();
         Container main = PodDecorator.mainContainer(pod).orElseThrow();
         Lifecycle lifecycle = Objects.requireNonNullElseGet(main.getLifecycle(), Lifecycle::new);
+        long usersGrace = GracePeriods.makeRoomForHold(pod, holdSeconds);
         List<String> command =
-                bash(HOLD, "hold", String.valueOf(holdSeconds), probePath, rpcConnection);
+                bash(
+                        HOLD,
+                        "hold",
+                        String.valueOf(holdSeconds),
+                        String.valueOf(usersGrace),
+                        AGENT_FILES,
+                        probePath,
+                        rpcConnection);
         if (lifecycle.getPreStop() != null) {
             command.addAll(asCommand(lifecycle.getPreStop(), main));
         }
         lifecycle.setPreStop(
                 new LifecycleHandlerBuilder().withNewExec().withCommand(command).endExec().build());
         main.setLifecycle(lifecycle);
-        pod.setTerminationGracePeriodSeconds(
-                holdSeconds
-                        + Objects.requireNonNullElse(
-                                pod.getTerminationGracePeriodSeconds(),
-                                KUBERNETES_DEFAULT_GRACE_SECONDS));
     }
 
     private static List<String> asCommand(LifecycleHandler hook, Container main) {

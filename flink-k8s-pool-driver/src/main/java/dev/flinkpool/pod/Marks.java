@@ -25,7 +25,9 @@ public final class Marks {
     /** On a pod: the zone that it requires because the cache was there. */
     public static final String CACHE_ZONE_ANNOTATION = PREFIX + "cache-zone";
 
-    /** The scheduling gate that keeps a pod parked until the driver admits it. */
+    /** On a ConfigMap that holds the agent: the UID of the JobManager's Deployment. */
+    public static final String AGENT_LABEL = PREFIX + "agent";
+
     /** On the ConfigMap that holds a cluster's status. */
     public static final String STATUS_LABEL = PREFIX + "status";
 
@@ -61,6 +63,9 @@ public final class Marks {
 
     /** On a pod: the autoscaler annotations that the driver wrote, to tell them from the user's. */
     static final String EVICTION_MARKS_ANNOTATION = PREFIX + "eviction-marks";
+
+    /** On a pod: the user's grace period in seconds, without the time for a hold. */
+    static final String GRACE_ANNOTATION = PREFIX + "grace-period";
 
     /** On a parked pod: the user's own deletion cost, which admission puts back. */
     static final String SAVED_COST_ANNOTATION = PREFIX + "deletion-cost";

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
@@ -13,6 +14,7 @@ import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -25,6 +27,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.R
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import org.apache.flink.kubernetes.utils.Constants;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the workload for a pool and a resource spec, with no replicas. Its name is a hash of all
@@ -38,6 +41,7 @@ public final class WorkloadFactory {
     private final String namespace;
     private final HoldHook hold;
     private final String ownerUid;
+    private volatile AgentMount agent;
     private volatile Consumer<PodTemplateSpec> firstDecorator = template -> {};
 
     /**
@@ -62,6 +66,20 @@ public final class WorkloadFactory {
                         HoldHook.restProbe(flinkConfig),
                         HoldHook.rpcConnection(flinkConfig));
         this.ownerUid = ownerUid;
+        this.agent = new AgentMount(owner(), AgentMount.OFFICIAL_LIB);
+    }
+
+    /** For an image whose lib/ may not be where the official one has it. Call it first. */
+    public WorkloadFactory withLibFolder(@Nullable String folder) {
+        if (folder != null) {
+            agent = new AgentMount(owner(), folder);
+        }
+        return this;
+    }
+
+    /** What the pods mount the agent from, if they do. */
+    public Optional<ConfigMap> agentMap() {
+        return settings.agentEnabled() ? Optional.of(agent.configMap()) : Optional.empty();
     }
 
     /** Sets a step that sees each pod as the user and the pool's patches left it. Call it first. */
@@ -155,6 +173,13 @@ public final class WorkloadFactory {
         decorators.add(new SameZoneAffinity(settings.sameZone(), ownerUid));
         decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
         settings.volume().ifPresent(volume -> decorators.add(new LocalVolume()));
+        decorators.add(GracePeriods::note);
+        if (settings.nativeSidecars()) {
+            decorators.add(new NativeSidecars());
+        }
+        if (settings.agentEnabled()) {
+            decorators.add(agent);
+        }
         if (settings.handoverEnabled()) {
             decorators.add(hold);
         }

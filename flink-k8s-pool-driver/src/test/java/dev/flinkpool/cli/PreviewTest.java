@@ -241,8 +241,8 @@ class PreviewTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"true, flink-main-container proxy shipper", "false, flink-main-container shipper"})
-    void readsAFlinkDeploymentAsTheOperatorDoes(String byName, String containers) {
+    @CsvSource({"true, proxy shipper", "false, shipper"})
+    void readsAFlinkDeploymentAsTheOperatorDoes(String byName, String sidecars) {
         String file = "kind: Service\n---\n" + DEPLOYMENT.replace("BY_NAME", byName);
 
         JsonNode preview = Run.withInput(file, "preview", "-f", "-", "-o", "json").json();
@@ -250,9 +250,9 @@ class PreviewTest {
         JsonNode pod = preview.at("/workloads/0/spec/template/spec");
         assertThat(preview.at("/workloads/0/metadata/namespace").asText()).isEqualTo("shop");
         assertThat(pod.get("serviceAccountName").asText()).isEqualTo("runner");
-        assertThat(pod.get("containers"))
+        assertThat(pod.get("initContainers"))
                 .map(c -> c.get("name").asText())
-                .containsExactlyInAnyOrder(containers.split(" "));
+                .containsExactlyInAnyOrder(sidecars.split(" "));
         assertThat(pod.get("containers").toString())
                 .contains("\"flink:2.2\"", "\"cpu\":\"0.5\"", "\"memory\":\"1536Mi\"");
     }

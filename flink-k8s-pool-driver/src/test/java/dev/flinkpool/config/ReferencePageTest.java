@@ -33,7 +33,7 @@ class ReferencePageTest {
 
         assertThat(PAGE)
                 .as(
-                        "Stale. Run: mvn test -pl flink-k8s-pool-driver -Dtest=ReferencePageTest -Ddocs.update")
+                        "Stale. Run: mvn test -pl flink-k8s-pool-driver -am -Dtest=ReferencePageTest -Ddocs.update")
                 .hasContent(current);
     }
 

@@ -35,10 +35,10 @@ class PoolTweaksTest {
 
         assertThat(pod.getInitContainers())
                 .extracting(Container::getImage)
-                .containsExactly("busybox:2");
+                .containsExactly("busybox:2", "logs:3");
         assertThat(pod.getContainers())
                 .extracting(Container::getImage)
-                .containsExactly("logs:3", "edge.example/flink");
+                .containsExactly("edge.example/flink");
     }
 
     @Test
@@ -72,7 +72,10 @@ class PoolTweaksTest {
         Pod pod = Workloads.podOf(workload);
         assertThat(workload.getMetadata().getLabels()).containsEntry("site", "at-edge");
         assertThat(pod.getMetadata().getAnnotations()).containsEntry("example.com/on", "true");
-        assertThat(pod.getSpec().getVolumes()).last().extracting(Volume::getEmptyDir).isNotNull();
+        assertThat(pod.getSpec().getVolumes())
+                .filteredOn(volume -> volume.getEmptyDir() != null)
+                .extracting(Volume::getName)
+                .containsExactly("disk");
         assertThat(pod.getSpec().getPriorityClassName()).isEqualTo("high");
         assertThat(pod.getSpec().getEnableServiceLinks()).isFalse();
         assertThat(pod.getSpec().getContainers())

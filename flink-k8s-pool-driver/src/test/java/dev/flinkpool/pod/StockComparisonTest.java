@@ -56,6 +56,7 @@ class StockComparisonTest {
                   image: fluent-bit
                 - name: flink-main-container
                   env: [{name: TZ, value: UTC}]
+                  livenessProbe: {tcpSocket: {port: 6122}}
                   ports: [{name: metrics, containerPort: 9249}]
                   resources: {limits: {ephemeral-storage: 2Gi}}
                   volumeMounts: [{name: scratch, mountPath: /scratch}]
@@ -204,7 +205,9 @@ class StockComparisonTest {
                                     differences));
         } else if (!stock.equals(ours)) {
             differences.add(
-                    path.substring(1).replace("spec.containers.flink-main-container", "main"));
+                    path.substring(1)
+                            .replace("spec.containers.flink-main-container", "main")
+                            .replace("containers.logs", "containers.<sidecar>"));
         }
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.demo.CountingTask;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.pod.Marks;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -192,6 +193,40 @@ class HardDrainsIT extends OneJobScenario {
 
         awaitRecovery(2);
         assertThat(cluster.pod(leaver)).isNull();
+    }
+
+    @Test
+    @Order(20)
+    void handsOverTaskManagersThatTheAgentCouldNotReach() {
+        cluster.kubectl("create", "quota", "no-maps", "--hard=count/configmaps=0");
+        await("the quota to apply")
+                .until(
+                        () ->
+                                cluster.kubectl(
+                                                "get",
+                                                "quota",
+                                                "no-maps",
+                                                "-o",
+                                                "jsonpath={.status.used}")
+                                        .contains("configmaps"));
+        cluster.kubectl("delete", "configmap", "--selector=" + Marks.AGENT_LABEL);
+        // A kubelet keeps the map while one of its pods mounts it.
+        cluster.nodesOf(job).forEach(nodes()::cordon);
+        List<String> before = job.taskManagers();
+        deleteATaskManager(60, () -> {});
+        String without =
+                job.taskManagers().stream()
+                        .filter(name -> !before.contains(name))
+                        .findFirst()
+                        .orElseThrow();
+        assertThat(cluster.kubectl("logs", without)).doesNotContain("flink-k8s-pool agent");
+        assertThat(cluster.kubectl("logs", before.get(1))).contains("flink-k8s-pool agent");
+        Episode episode = episode();
+
+        cluster.kubectl("delete", "pod", without);
+
+        awaitRecovery(2);
+        assertHandedOver(episode);
     }
 
     /** Checks that the pod is gone by its deadline, and that exactly one other takes its place. */

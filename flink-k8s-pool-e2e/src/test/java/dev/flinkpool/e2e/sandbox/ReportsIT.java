@@ -198,7 +198,9 @@ class ReportsIT extends OneJobScenario {
         job.awaitProgress();
         assertThat(cluster.kubectl("get", "replicasets", "-l", Marks.WORKLOAD_LABEL, "-o", "name"))
                 .isEmpty();
-        assertThat(cluster.objects()).doesNotContain("configmap/" + StatusMap.nameOf(NAME));
+        assertThat(cluster.objects())
+                .doesNotContain("configmap/" + StatusMap.nameOf(NAME))
+                .noneMatch(name -> name.contains("-agent-"));
         assertThat(cluster.jobManagerLog())
                 .contains("flink-k8s-pool left are being removed")
                 .doesNotContain("Could not remove", "Fatal error");

@@ -1,0 +1,55 @@
+package dev.flinkpool.agent;
+
+import java.lang.reflect.Field;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.runtime.rpc.MainThreadExecutable;
+import org.apache.flink.runtime.taskexecutor.TaskExecutor;
+import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
+import org.apache.flink.runtime.taskexecutor.slot.TaskSlotTable;
+
+/** The TaskManager in this process, as the agent's thread sees it. */
+final class RunningTaskManager implements TaskManager {
+    private static final long ANSWER_MILLIS = 500;
+
+    private final TaskExecutor executor;
+    private final DriverLink driver;
+
+    RunningTaskManager(TaskExecutor executor, DriverLink driver) {
+        this.executor = executor;
+        this.driver = driver;
+    }
+
+    /** The agent's only reflection into Flink, which has no call that tells of active slots. */
+    static Field requireSlotTable() throws NoSuchFieldException {
+        Field field = TaskExecutor.class.getDeclaredField("taskSlotTable");
+        field.setAccessible(true);
+        return field;
+    }
+
+    @Override
+    public Optional<Boolean> askDriver() throws Exception {
+        return driver.ask(ANSWER_MILLIS);
+    }
+
+    /** A slot stops being active as soon as its job's master is known to be gone. */
+    @Override
+    public boolean hasWork() throws Exception {
+        TaskSlotTable<?> slots = (TaskSlotTable<?>) requireSlotTable().get(executor);
+        MainThreadExecutable mainThread =
+                (MainThreadExecutable) executor.getSelfGateway(TaskExecutorGateway.class);
+        return CompletableFuture.supplyAsync(
+                        () ->
+                                !slots.getActiveTaskSlotAllocationIds().isEmpty()
+                                        || !executor.canBeReleased().join(),
+                        mainThread::runAsync)
+                .completeOnTimeout(true, ANSWER_MILLIS, TimeUnit.MILLISECONDS)
+                .get();
+    }
+
+    @Override
+    public boolean hasStopped() {
+        return executor.getTerminationFuture().isDone();
+    }
+}

@@ -1,0 +1,14 @@
+package dev.flinkpool.agent;
+
+import java.util.Optional;
+
+/** What the hold needs to know. No call takes more than a moment. */
+interface TaskManager {
+    /** Whether the driver wants it to work on. Empty if no leader has answered. */
+    Optional<Boolean> askDriver() throws Exception;
+
+    /** Whether a job uses one of its slots, or it keeps shuffle data. */
+    boolean hasWork() throws Exception;
+
+    boolean hasStopped();
+}
