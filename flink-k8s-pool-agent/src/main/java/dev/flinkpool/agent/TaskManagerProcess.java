@@ -101,6 +101,7 @@ public final class TaskManagerProcess implements TaskExecutorServiceFactory {
     }
 
     private int runToTheEnd() throws Exception {
+        Warmup.start();
         TaskManagerRunner runner = new TaskManagerRunner(flinkConfig, plugins, this);
         runner.start();
         try {

@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.slots.ResourceRequirement;
@@ -23,16 +25,27 @@ final class HeldRequirements {
     /** The longest back-off of Flink's default restart strategy. */
     private static final Duration LONGEST_HOLD = Duration.ofMinutes(1);
 
+    /**
+     * The adaptive scheduler keeps its requirements up itself. When it asks for less, it means it.
+     */
+    private final boolean jobsDip;
+
     private final Clock clock;
     private final Map<String, Map<ResourceProfile, Integer>> lastByJob = new HashMap<>();
     private final Map<String, Hold> holds = new HashMap<>();
 
-    HeldRequirements(Clock clock) {
+    HeldRequirements(Configuration clusterConfig, Clock clock) {
+        this.jobsDip =
+                clusterConfig.get(JobManagerOptions.SCHEDULER)
+                        != JobManagerOptions.SchedulerType.Adaptive;
         this.clock = clock;
     }
 
     void hold(String job) {
-        holds.computeIfAbsent(job, first -> new Hold()).until = clock.instant().plus(LONGEST_HOLD);
+        if (jobsDip) {
+            holds.computeIfAbsent(job, first -> new Hold()).until =
+                    clock.instant().plus(LONGEST_HOLD);
+        }
     }
 
     /**

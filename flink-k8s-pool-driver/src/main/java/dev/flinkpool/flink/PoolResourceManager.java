@@ -58,6 +58,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     private final SlotManager slots;
     private final Clock clock;
     private final HeldRegistrations held;
+    private final Settling settling;
     private final HeldRequirements requirements;
     private final Declarations declarations = new Declarations();
     private final Map<PoolWorker, WorkerProcess> processes = new HashMap<>();
@@ -93,7 +94,8 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                 parts.ioExecutor());
         this.driver = driver;
         this.clock = driver.clock();
-        this.requirements = new HeldRequirements(clock);
+        this.settling = new Settling(parts.rpcService(), clock);
+        this.requirements = new HeldRequirements(parts.configuration(), clock);
         this.slots = parts.runtimeServices().getSlotManager();
         this.held = new HeldRegistrations(podUid -> driver.engine().holdsRegistration(podUid));
         Executor mainThread = task -> getMainThreadExecutor().execute(task);
@@ -150,10 +152,13 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             TaskExecutorRegistration call,
             Supplier<CompletableFuture<RegistrationResponse>> register) {
         ResourceID id = call.getResourceId();
-        driver.engine().booted(id.getMetadata());
+        if (driver.engine().holdsRegistration(id.getMetadata())) {
+            settling.begin(call);
+        }
         return held.offer(
                 id.getMetadata(),
                 () -> {
+                    driver.engine().booted(id.getMetadata());
                     PoolWorker worker = driver.workerNamed(id);
                     if (worker == null || !isLive(worker, id)) {
                         // Flink knows only the name, and would drop the pod that has it now.
@@ -378,6 +383,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         @Override
         public void afterPass() {
             held.letThrough();
+            settling.endDue(driver.engine()::booted);
             requirements.endOverdue();
             closed.tellJobs(driver.closedWorkers(), worker -> jobsOn(worker).keySet());
             List<String> returning = driver.engine().returning();

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpool.model.Timeline;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.slots.ResourceRequirement;
@@ -15,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class HeldRequirementsTest {
     private final Timeline time = new Timeline(1);
-    private final HeldRequirements held = new HeldRequirements(time);
+    private HeldRequirements held = new HeldRequirements(new Configuration(), time);
     private final JobID job = new JobID();
     private final List<Integer> declared = new ArrayList<>();
 
@@ -26,6 +28,18 @@ class HeldRequirementsTest {
         ask(2, 0, 3, 1);
 
         assertThat(declared).containsExactly(4, 3, 3, 1);
+    }
+
+    @Test
+    void anAdaptiveJobMayScaleInJustAfterACutover() {
+        held =
+                new HeldRequirements(
+                        Configuration.fromMap(Map.of("jobmanager.scheduler", "adaptive")), time);
+        ask(3);
+        held.hold(job.toString());
+        ask(2);
+
+        assertThat(declared).containsExactly(3, 2);
     }
 
     @Test

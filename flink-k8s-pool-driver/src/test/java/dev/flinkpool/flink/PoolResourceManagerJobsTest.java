@@ -73,6 +73,20 @@ class PoolResourceManagerJobsTest extends ResourceManagerRig {
     }
 
     @Test
+    void aStandbyGetsASecondToSettleBeforeTheLastCheckpoint() {
+        registerMaster();
+        evictOne();
+        Pod standby = admitted().get(3);
+
+        register(standby.name, standby.uid);
+        letPass(800);
+        verify(master, times(1)).triggerCheckpoint(any(), any());
+
+        letPass(1000);
+        verify(master, times(2)).triggerCheckpoint(any(), any());
+    }
+
+    @Test
     void aJobThatFailsAfterTheCutoverIsToldAsThat() {
         registerMaster();
         handOver();
@@ -144,7 +158,7 @@ class PoolResourceManagerJobsTest extends ResourceManagerRig {
         evictOne();
         Pod standby = admitted().get(3);
         register(standby.name, standby.uid);
-        letPass(5000);
+        letPass(6000);
         return standby;
     }
 
