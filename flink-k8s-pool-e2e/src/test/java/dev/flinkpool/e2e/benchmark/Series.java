@@ -43,7 +43,14 @@ final class Series {
 
     /** Drains hit the TaskManagers in turn, but never one that has landed beside the JobManager. */
     Drain drain(int number) {
-        job.checkpoint();
+        // An adaptive job may have come back small. It grows again at a checkpoint.
+        Patience.await("a checkpoint on both TaskManagers")
+                .until(
+                        () -> {
+                            boolean whole = job.taskManagers().size() == 2;
+                            job.checkpoint();
+                            return whole;
+                        });
         var checkpoint = job.checkpoints().at("/latest/completed");
         if (scenario == Scenario.ROCKSDB) {
             assertThat(checkpoint.get("state_size").asLong())
