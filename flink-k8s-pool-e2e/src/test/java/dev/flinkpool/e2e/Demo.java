@@ -74,10 +74,7 @@ public final class Demo {
         job.journal().assertExactlyOnce();
         show("");
         show("Drain time:        " + seconds(drain));
-        show(
-                "Outage:            "
-                        + seconds(episode.outage())
-                        + ", with Flink's restart back-off of about 1 s");
+        show("Outage:            " + seconds(episode.outage()));
         show("Restarts:          " + episode.restarts());
         show(
                 "Records replayed:  "
