@@ -57,6 +57,10 @@ final class CheckpointRule {
     void check(ModelFlink.Worker worker, Pod pod) {
         boolean forced = world.forcedOutBy.containsKey(pod.uid);
         for (Job job : worker.slots) {
+            if (world.jobs.get(job.id) != job) {
+                // It was cancelled a moment ago, and has no work to lose.
+                continue;
+            }
             // The slowest job may need to wait for a running checkpoint, and then all its tries.
             long oldest = time.now() - (TRIES + 1) * (world.slowestCheckpoint + 1500);
             boolean fresh = lastBegun.getOrDefault(job, Long.MIN_VALUE) >= oldest;
