@@ -85,7 +85,14 @@ class AdmissionPatchTest {
         Pod admitted = apply(AdmissionPatch.of(parked, wanted), meanwhile);
 
         assertThat(admitted.getMetadata().getAnnotations())
-                .isEqualTo(Map.of("example.com/a~b", text, "other", "kept"));
+                .isEqualTo(
+                        Map.of(
+                                "example.com/a~b",
+                                text,
+                                "other",
+                                "kept",
+                                Marks.GRACE_ANNOTATION,
+                                "30"));
         assertThat(admitted.getSpec().getTolerations())
                 .extracting(Toleration::getKey)
                 .containsExactly("first", "second");
