@@ -101,7 +101,6 @@ public final class TaskManagerProcess implements TaskExecutorServiceFactory {
     }
 
     private int runToTheEnd() throws Exception {
-        Warmup.start();
         TaskManagerRunner runner = new TaskManagerRunner(flinkConfig, plugins, this);
         runner.start();
         try {
