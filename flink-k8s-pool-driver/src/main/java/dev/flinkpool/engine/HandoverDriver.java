@@ -12,6 +12,7 @@ import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Recovery;
+import dev.flinkpool.plan.Usage;
 import dev.flinkpool.plan.Verdict;
 import java.time.Duration;
 import java.time.Instant;
@@ -164,12 +165,14 @@ final class HandoverDriver {
             return;
         }
         // Flink may hand out slots while it hears of the workers before this one.
+        Usage usage = context.usage(leaver);
         Exit exit = leaver.exit();
-        if (exit == null
-                || (!exit.isForced()
-                        && !pair.jobs().containsAll(context.usage(leaver).jobs().keySet()))) {
+        if (exit == null || (!exit.isForced() && !pair.jobs().containsAll(usage.jobs().keySet()))) {
             handovers.callOff(pair, "it has taken another job");
-        } else if (pair.standby() == null) {
+            return;
+        }
+        pair.see(usage);
+        if (pair.standby() == null) {
             // Reported while it lives, it would free its slots and erase their local state.
             leaver.become(new Role.Stopping(exit));
             context.flink.stop(leaver.pod());

@@ -36,6 +36,8 @@ final class Pairing {
             for (Pair pair : handover.pairs()) {
                 if (pair.leaver.exit() == null) {
                     handovers.callOff(pair, "there is no more need to move, or it would lose work");
+                } else if (pair.standby() == null && !pair.exit().isForced()) {
+                    handovers.callOff(pair, "it need not go at once, so it waits for a standby");
                 }
             }
         }

@@ -23,7 +23,9 @@ public final class ModelPort implements ClusterPort {
         PARKED_COST,
         POD_UID,
         POD_EPOCH,
-        CLAIM
+        CLAIM,
+        /** Without it, a workload that has taken in orphans is lowered by one too many. */
+        ORPHAN_COUNT
     }
 
     private static final long RELEASE_GRACE = 1000;
@@ -89,7 +91,12 @@ public final class ModelPort implements ClusterPort {
     }
 
     @Override
-    public CompletableFuture<Reply<WorkloadView>> scale(WorkloadView seen, int replicas) {
+    public CompletableFuture<Reply<WorkloadView>> scale(WorkloadView seen, int wanted) {
+        boolean miscounts =
+                without.contains(Safeguard.ORPHAN_COUNT)
+                        && api.adoptedAt.containsKey(seen.uid())
+                        && wanted < seen.replicas();
+        int replicas = miscounts ? Math.max(0, wanted - 1) : wanted;
         return patch(
                 "scale to " + replicas,
                 seen,

@@ -77,6 +77,23 @@ class NoticeScenarioTest extends Scenario {
         assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);
     }
 
+    @Test
+    void aVolumesMoveWhoseNoticeIsWithdrawnGoesOnOnlyWithAStandby() {
+        startWithJob(WorkloadKind.STATEFULSET, 4, "volume.size=1Gi", "node-pools=a");
+        job.checkpointTime = 8 * SECOND;
+        Nodes.Node doomed = nodeOf(podsOf(job).get(0));
+        world.giveNotice(doomed, 2 * MINUTE);
+        time.runFor(SECOND);
+
+        doomed.notice = 0;
+        world.leader.refresh();
+        world.setPools(World.settings("node-pools=b").pools());
+        time.runFor(MINUTE);
+
+        assertThat(job.restarts).isEmpty();
+        assertThat(world.status.pools().get(0).pending()).isEqualTo(4);
+    }
+
     @EveryKind
     void aStopWithNoDeletionGetsACheckpointAndNoLongHold(WorkloadKind kind) {
         startWithJob(kind, 5);

@@ -83,7 +83,7 @@ class ScalingRulesTest {
     @Test
     void orphansExcuseALossOnlyWhileTheControllerCatchesUp() {
         Simulation.assertSomeSeedFails(
-                Rules.without(Safeguard.PARKED_COST),
+                Rules.without(Safeguard.ORPHAN_COUNT),
                 world -> world.plane.kind == WorkloadKind.REPLICASET,
                 text -> text.endsWith(World.AMONG_ORPHANS));
     }
