@@ -14,6 +14,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.flinkpool.engine.Engine;
+import dev.flinkpool.plan.Activity;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Random;
@@ -124,7 +125,9 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(
                         resideInAnyPackage("dev.flinkpool..")
-                                .and(not(resideInAnyPackage(INTERNALS))))
+                                .and(not(resideInAnyPackage(INTERNALS)))
+                                // A plain enum, which is their answer to the planner.
+                                .and(not(equivalentTo(Activity.class))))
                 .check(JAR);
     }
 

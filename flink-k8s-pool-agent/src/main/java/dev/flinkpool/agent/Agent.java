@@ -23,8 +23,12 @@ final class Agent {
     /** The kubelet should see the hook end before the container does. */
     private static final Duration SIGTERM_DELAY = Duration.ofSeconds(2);
 
+    /** Its job stands still meanwhile, and stock Flink needs longer to replace a TaskManager. */
+    private static final Duration CLOSING_TIME = Duration.ofSeconds(5);
+
     private final HookFiles files;
     private volatile @Nullable TaskManager taskManager;
+    private @Nullable Instant haltAt;
 
     private Agent(HookFiles files) {
         this.files = files;
@@ -67,6 +71,10 @@ final class Agent {
             String reason = hold();
             LOG.info("The hold ends: {}.", reason);
             files.letGo();
+            for (TaskManager started = taskManager; started != null && !started.hasStopped(); ) {
+                haltIfTasksAreStuck(started);
+                Thread.sleep(LOOK_INTERVAL.toMillis());
+            }
         } catch (Throwable fault) {
             // Flink can be set to end the process at any uncaught one.
             stepAside(fault);
@@ -81,11 +89,26 @@ final class Agent {
         Hold hold = new Hold(started, Instant.now());
         while (true) {
             files.hold();
+            haltIfTasksAreStuck(started);
             Optional<String> reason = hold.reasonToEnd(Instant.now());
             if (reason.isPresent()) {
                 return reason.get();
             }
             Thread.sleep(ASK_INTERVAL.toMillis());
+        }
+    }
+
+    private void haltIfTasksAreStuck(TaskManager started) throws Exception {
+        if (!started.awaitsItsTasks()) {
+            return;
+        }
+        if (haltAt == null) {
+            haltAt = Instant.now().plus(CLOSING_TIME);
+        } else if (Instant.now().isAfter(haltAt)) {
+            LOG.warn(
+                    "A task has not closed in {} s, so this process ends and its job can run again.",
+                    CLOSING_TIME.toSeconds());
+            started.halt();
         }
     }
 

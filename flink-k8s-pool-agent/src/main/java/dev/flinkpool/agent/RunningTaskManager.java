@@ -4,10 +4,13 @@ import java.lang.reflect.Field;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.core.security.FlinkSecurityManager;
 import org.apache.flink.runtime.rpc.MainThreadExecutable;
 import org.apache.flink.runtime.taskexecutor.TaskExecutor;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
+import org.apache.flink.runtime.taskexecutor.TaskManagerRunner;
 import org.apache.flink.runtime.taskexecutor.slot.TaskSlotTable;
+import org.apache.flink.runtime.taskexecutor.slot.TaskSlotTableImpl;
 
 /** The TaskManager in this process, as the agent's thread sees it. */
 final class RunningTaskManager implements TaskManager {
@@ -23,7 +26,15 @@ final class RunningTaskManager implements TaskManager {
 
     /** Flink has no call that tells of active slots. */
     static Field requireSlotTable() throws NoSuchFieldException {
-        Field field = TaskExecutor.class.getDeclaredField("taskSlotTable");
+        return field(TaskExecutor.class, "taskSlotTable");
+    }
+
+    static Field requireSlotTableState() throws NoSuchFieldException {
+        return field(TaskSlotTableImpl.class, "state");
+    }
+
+    private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
+        Field field = owner.getDeclaredField(name);
         field.setAccessible(true);
         return field;
     }
@@ -56,5 +67,18 @@ final class RunningTaskManager implements TaskManager {
     @Override
     public boolean hasStopped() {
         return executor.getTerminationFuture().isDone();
+    }
+
+    @Override
+    public boolean awaitsItsTasks() throws ReflectiveOperationException {
+        return requireSlotTableState()
+                .get(requireSlotTable().get(executor))
+                .toString()
+                .equals("CLOSING");
+    }
+
+    @Override
+    public void halt() {
+        FlinkSecurityManager.forceProcessExit(TaskManagerRunner.FAILURE_EXIT_CODE);
     }
 }

@@ -14,4 +14,10 @@ interface TaskManager {
     boolean hasWork() throws Exception;
 
     boolean hasStopped();
+
+    /** Whether it is shutting down, and only its tasks are left. */
+    boolean awaitsItsTasks() throws Exception;
+
+    /** Ends the process at once. */
+    void halt();
 }

@@ -86,6 +86,7 @@ public final class TaskManagerProcess implements TaskExecutorServiceFactory {
                             asked.getName(), asked.getParameterTypes());
         }
         RunningTaskManager.requireSlotTable();
+        RunningTaskManager.requireSlotTableState();
     }
 
     /** Returns the exit code, once the TaskManager has ended. */

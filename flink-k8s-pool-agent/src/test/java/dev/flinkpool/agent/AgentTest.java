@@ -37,6 +37,19 @@ class AgentTest {
     }
 
     @Test
+    void aTaskThatNeverClosesEndsItsProcessAfterAFewSeconds() throws IOException {
+        taskManager.answer = Optional.of(false);
+        taskManager.closing = true;
+        agent.attach(taskManager);
+
+        hookWrites("begun");
+
+        await().atLeast(Duration.ofSeconds(4))
+                .atMost(Duration.ofSeconds(30))
+                .until(taskManager::hasStopped);
+    }
+
+    @Test
     void aTaskManagerThatHasNotStartedIsNotHeld() throws IOException {
         hookWrites("begun");
 

@@ -9,6 +9,7 @@ final class FakeTaskManager implements TaskManager {
     volatile boolean stopped;
     volatile Error fault;
     volatile boolean passedOn;
+    volatile boolean closing;
 
     @Override
     public boolean awaitsNextLeader() {
@@ -31,5 +32,15 @@ final class FakeTaskManager implements TaskManager {
     @Override
     public boolean hasStopped() {
         return stopped;
+    }
+
+    @Override
+    public boolean awaitsItsTasks() {
+        return closing;
+    }
+
+    @Override
+    public void halt() {
+        stopped = true;
     }
 }

@@ -12,7 +12,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -20,6 +22,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.kubernetes.pool.AgentGateway;
 import org.apache.flink.kubernetes.pool.ExpectedJob;
 import org.apache.flink.kubernetes.pool.JobOutline;
@@ -32,6 +35,7 @@ import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.JobResourceRequirements;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.rpc.RpcService;
@@ -40,6 +44,7 @@ import org.apache.flink.runtime.taskexecutor.TaskExecutor;
 import org.apache.flink.runtime.taskexecutor.slot.TaskSlotTable;
 import org.apache.flink.runtime.util.LeaderRetrievalUtils;
 import org.apache.flink.runtime.webmonitor.retriever.impl.RpcGatewayRetriever;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -74,12 +79,16 @@ final class MiniJob implements AutoCloseable {
                                 "execution.checkpointing.min-pause",
                                 "1000h"));
         boolean shuffles = true;
+        Consumer<StreamExecutionEnvironment> pipeline = env -> addFaultyPipeline(env, shuffles);
     }
 
     record Standby(ResourceID id, AgentGateway agent, JobID job) {}
 
     private final MiniCluster flink;
-    private final JobID id;
+    private final Setup setup;
+    private JobID id;
+    private CompletableFuture<?> result;
+    private int attemptsUnderEarlierLeaders;
     final JobControl control;
 
     MiniJob(Setup setup) throws Exception {
@@ -90,17 +99,12 @@ final class MiniJob implements AutoCloseable {
                                 .setConfiguration(Configuration.fromMap(setup.cluster))
                                 .setNumTaskManagers(2)
                                 .setNumSlotsPerTaskManager(1)
+                                .setHaServices(MiniCluster.HaServices.WITH_LEADERSHIP_CONTROL)
                                 .build(),
                         () -> Reference.borrowed(RPC));
         flink.start();
-        JobGraph graph = graphOf(setup);
-        id = graph.getJobID();
-        // Its parameter has another type in Flink 2.
-        Stream.of(MiniCluster.class.getMethods())
-                .filter(method -> method.getName().equals("submitJob"))
-                .findAny()
-                .orElseThrow()
-                .invoke(flink, graph);
+        this.setup = setup;
+        submit(graphOf(setup));
         await().until(() -> isRunning() && taskManagers().size() == 2);
         HighAvailabilityServices leaders = field(flink, "haServices");
         String address =
@@ -111,6 +115,26 @@ final class MiniJob implements AutoCloseable {
         FlinkInternals internals = new FlinkInternals(rpc);
         internals.allowWarmMoves();
         control = internals.jobAt(address).join();
+    }
+
+    private void submit(JobGraph graph) throws ReflectiveOperationException {
+        id = graph.getJobID();
+        // Its parameter has another type in Flink 2.
+        Object submitted =
+                Stream.of(MiniCluster.class.getMethods())
+                        .filter(method -> method.getName().equals("submitJob"))
+                        .findAny()
+                        .orElseThrow()
+                        .invoke(flink, graph);
+        ((CompletableFuture<?>) submitted).join();
+        result = flink.requestJobResult(id);
+    }
+
+    /** Runs the same job again, once it has ended. */
+    void submitFrom(String savepoint) throws ReflectiveOperationException {
+        JobGraph graph = graphOf(setup);
+        graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(savepoint));
+        submit(graph);
     }
 
     static ConditionFactory await() {
@@ -141,7 +165,36 @@ final class MiniJob implements AutoCloseable {
     }
 
     void end(ResourceID taskManager) throws ReflectiveOperationException {
-        executor(taskManager).closeAsync().join();
+        dismiss(taskManager).join();
+    }
+
+    /** It disconnects at once, and ends when its tasks have closed. */
+    CompletableFuture<?> dismiss(ResourceID taskManager) throws ReflectiveOperationException {
+        return executor(taskManager).closeAsync();
+    }
+
+    /** A new master recovers the job. */
+    void changeLeader() throws IOException {
+        attemptsUnderEarlierLeaders = attemptsUsed();
+        var leadership = flink.getHaLeadershipControl().orElseThrow();
+        leadership.revokeJobMasterLeadership(id).join();
+        leadership.grantJobMasterLeadership(id).join();
+    }
+
+    CompletableFuture<String> savepoint(String folder) {
+        return flink.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL);
+    }
+
+    CompletableFuture<String> stop(String folder, boolean drain) {
+        return flink.stopWithSavepoint(id, folder, drain, SavepointFormatType.CANONICAL);
+    }
+
+    CompletableFuture<?> cancel() {
+        return flink.cancelJob(id);
+    }
+
+    CompletableFuture<?> result() {
+        return result;
     }
 
     /** The job's slots, as the TaskManager has them. */
@@ -182,19 +235,21 @@ final class MiniJob implements AutoCloseable {
     }
 
     /** Needs the adaptive scheduler. */
-    void raiseUpperBoundTo(int parallelism) throws Exception {
+    CompletableFuture<?> raiseUpperBoundTo(int parallelism) throws Exception {
         JobResourceRequirements.Builder bounds = JobResourceRequirements.newBuilder();
         graph().getAllVertices()
-                .keySet()
-                .forEach(vertex -> bounds.setParallelismForJobVertex(vertex, 1, parallelism));
+                .forEach(
+                        (key, vertex) ->
+                                bounds.setParallelismForJobVertex(
+                                        key, 1, Math.min(parallelism, vertex.getMaxParallelism())));
         RpcGatewayRetriever<?, DispatcherGateway> dispatcher =
                 field(flink, "dispatcherGatewayRetriever");
-        dispatcher.getFuture().join().updateJobResourceRequirements(id, bounds.build()).join();
+        return dispatcher.getFuture().join().updateJobResourceRequirements(id, bounds.build());
     }
 
     /** Takes a checkpoint as the REST API does. */
-    void checkpointAsTheUser() {
-        flink.triggerCheckpoint(id);
+    CompletableFuture<?> checkpointAsTheUser() {
+        return flink.triggerCheckpoint(id);
     }
 
     JobStatus status() {
@@ -219,26 +274,40 @@ final class MiniJob implements AutoCloseable {
 
     /** The stack traces that the web interface and the operator are shown. */
     List<String> exceptionHistory() throws IOException {
+        return history().findValuesAsText("stacktrace");
+    }
+
+    int attemptsUsed() throws IOException {
+        return attemptsUnderEarlierLeaders + history().get("entries").size();
+    }
+
+    private JsonNode history() throws IOException {
         return new ObjectMapper()
                 .readTree(
                         flink.getRestAddress()
                                 .join()
                                 .resolve("/jobs/" + id + "/exceptions")
                                 .toURL())
-                .get("exceptionHistory")
-                .findValuesAsText("stacktrace");
+                .get("exceptionHistory");
     }
 
     @Override
     public void close() throws Exception {
         FaultyTask.fault = FaultyTask.Fault.NONE;
-        flink.cancelJob(id);
-        flink.requestJobResult(id).join();
+        // A master that has left its job to the next leader refuses.
+        if (cancel().handle((done, failure) -> failure == null).join()) {
+            result.join();
+        }
         // Not awaited: Flink gives a pending back-off 10 s to end.
         flink.closeAsync();
     }
 
-    private boolean isRunning() {
+    boolean isOpeningTasks() {
+        return tasks().anyMatch(task -> task.getExecutionState() == ExecutionState.INITIALIZING)
+                || isRunning();
+    }
+
+    boolean isRunning() {
         return status() == JobStatus.RUNNING
                 && tasks().allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
     }
@@ -253,6 +322,11 @@ final class MiniJob implements AutoCloseable {
         StreamExecutionEnvironment env =
                 new StreamExecutionEnvironment(Configuration.fromMap(setup.job));
         env.setParallelism(2);
+        setup.pipeline.accept(env);
+        return env.getStreamGraph().getJobGraph();
+    }
+
+    private static void addFaultyPipeline(StreamExecutionEnvironment env, boolean shuffles) {
         DataGeneratorSource<Long> slowly =
                 new DataGeneratorSource<>(
                         number -> {
@@ -264,9 +338,8 @@ final class MiniJob implements AutoCloseable {
         DataStream<Long> numbers =
                 env.fromSource(slowly, WatermarkStrategy.noWatermarks(), "numbers")
                         .setParallelism(2);
-        (setup.shuffles ? numbers.rebalance() : numbers)
+        (shuffles ? numbers.rebalance() : numbers)
                 .transform("faulty", Types.LONG, new FaultyTask());
-        return env.getStreamGraph().getJobGraph();
     }
 
     private TaskExecutor executor(ResourceID taskManager) throws ReflectiveOperationException {

@@ -5,16 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpool.internals.FaultyTask.Fault;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -192,6 +196,51 @@ class PlannedRestartTest {
     @Tag(THOROUGH)
     @ParameterizedTest
     @ValueSource(strings = {"Default", "Adaptive"})
+    void aHeldJobManagerUsesNoAttempt(String scheduler) throws Exception {
+        start(scheduler, "none");
+        job.control.checkpoint().join();
+        CompletableFuture<Boolean> forgiven = new CompletableFuture<>();
+        job.control.activity().forgiveFailures(() -> forgiven.complete(true));
+
+        FaultyTask.fault = Fault.THROWS;
+        forgiven.join();
+        FaultyTask.fault = Fault.NONE;
+
+        await().failFast(() -> job.status().isTerminalState())
+                .until(() -> job.isRunning() && !job.attempts().contains(0));
+    }
+
+    @Tag(THOROUGH)
+    @ParameterizedTest
+    @ValueSource(strings = {"Default", "Adaptive"})
+    void aStopThatTheDeadlineCutsShortFailsAndTheJobRunsOn(
+            String scheduler, @TempDir Path savepoints) throws Exception {
+        setup.job.put("restart-strategy.fixed-delay.delay", "1ms");
+        start(scheduler, "fixed-delay", setup.job);
+        job.addTaskManager();
+        job.control.checkpoint().join();
+        ResourceID leaver = job.taskManagers().get(0);
+        FaultyTask.fault = Fault.CHECKPOINT_STALLS;
+        CompletableFuture<String> stop = job.stop(savepoints.toUri().toString(), false);
+        await().until(
+                        () ->
+                                job.graph()
+                                                .getCheckpointStatsSnapshot()
+                                                .getCounts()
+                                                .getNumberOfInProgressCheckpoints()
+                                        > 0);
+
+        job.cutOver(leaver, FOR_EVER);
+
+        assertThat(stop)
+                .failsWithin(Duration.ofMinutes(1))
+                .withThrowableOfType(ExecutionException.class);
+        job.awaitRunningWithout(leaver);
+    }
+
+    @Tag(THOROUGH)
+    @ParameterizedTest
+    @ValueSource(strings = {"Default", "Adaptive"})
     void leaversThatEndSlowlyAndInTurnCostOneRestart(String scheduler) throws Exception {
         start(scheduler, "fixed-delay");
         job.addTaskManager();
@@ -247,7 +296,7 @@ class PlannedRestartTest {
     void anAdaptiveJobBelowItsUpperBoundDoesNotWaitForResourcesToSettle() throws Exception {
         setup.cluster.put("jobmanager.adaptive-scheduler.resource-stabilization-timeout", "1h");
         start("Adaptive", "fixed-delay");
-        job.raiseUpperBoundTo(3);
+        job.raiseUpperBoundTo(3).join();
         job.control.checkpoint().join();
         ResourceID leaver = job.taskManagers().get(0);
 

@@ -5,12 +5,14 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.core.execution.CheckpointType;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.instance.InstanceID;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
 import org.apache.flink.runtime.jobmaster.JobMasterId;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.registration.RegistrationResponse;
 import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
 import org.apache.flink.runtime.slots.ResourceRequirements;
+import org.apache.flink.runtime.taskexecutor.SlotReport;
 
 /**
  * The methods whose timeouts are a {@code Duration} in Flink 2.x. Public, for Flink's RPC dispatch.
@@ -44,6 +46,13 @@ public final class Flink2ResourceManager extends PoolResourceManager {
     public CompletableFuture<Acknowledge> declareRequiredResources(
             JobMasterId masterId, ResourceRequirements call, Duration timeout) {
         return onRequirements(call, () -> super.declareRequiredResources(masterId, call, timeout));
+    }
+
+    @Override
+    public CompletableFuture<Acknowledge> sendSlotReport(
+            ResourceID id, InstanceID registration, SlotReport report, Duration timeout) {
+        beforeSlotReport(id, report);
+        return super.sendSlotReport(id, registration, report, timeout);
     }
 
     @Override

@@ -2,12 +2,17 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.Planners;
 import dev.flinkpool.plan.Usage;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What the steps of a pass share. */
 final class Context {
@@ -59,6 +64,24 @@ final class Context {
         return granted.hasInheritedHold() && usage.kind() == Usage.Kind.STARTING
                 ? Usage.slotless(Usage.Kind.UNSURE)
                 : usage;
+    }
+
+    Map<String, Activity> activities(Set<String> jobs) {
+        Map<String, Activity> activities = new TreeMap<>();
+        jobs.forEach(job -> activities.put(job, flink.activity(job)));
+        return activities;
+    }
+
+    /** Whether the cutover that the planner calls for must wait for a last word from its jobs. */
+    boolean awaitsReservation(Set<String> jobs, @Nullable Instant deadline) {
+        if (deadline != null && !now().isBefore(deadline)) {
+            return false;
+        }
+        boolean reserved = true;
+        for (String job : jobs) {
+            reserved &= flink.reserve(job);
+        }
+        return !reserved;
     }
 
     /** No stream: a pass asks several times for each worker. */

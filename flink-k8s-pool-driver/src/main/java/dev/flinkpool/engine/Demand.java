@@ -49,7 +49,9 @@ final class Demand {
 
     private void match(String spec, Deque<CompletableFuture<Grant>> requests, List<Worker> free) {
         requests.removeIf(CompletableFuture::isDone);
-        free.sort(Comparator.comparing(Worker::progress).reversed());
+        // The latest cutover's standby has been prepared for the tasks that need a worker now.
+        free.sort(
+                Comparator.comparing(Worker::progress).thenComparing(Demand::keptUntil).reversed());
         Instant now = context.now();
         int starting = 0;
         for (Worker worker : free) {
@@ -57,7 +59,7 @@ final class Demand {
                 grant(worker, requests.remove());
             } else if (starting < requests.size()) {
                 starting++;
-            } else if (!isKept(worker.role(), now)) {
+            } else if (now.isAfter(keptUntil(worker))) {
                 context.roster.remove(worker);
             }
         }
@@ -70,8 +72,10 @@ final class Demand {
         return !worker.isGranted() && !(worker.role() instanceof Role.Standby);
     }
 
-    private static boolean isKept(Role role, Instant now) {
-        return role instanceof Role.Spare && !now.isAfter(((Role.Spare) role).until);
+    private static Instant keptUntil(Worker worker) {
+        return worker.role() instanceof Role.Spare
+                ? ((Role.Spare) worker.role()).until
+                : Instant.MIN;
     }
 
     private static void grant(Worker worker, CompletableFuture<Grant> request) {

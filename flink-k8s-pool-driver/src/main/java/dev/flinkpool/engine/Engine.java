@@ -220,6 +220,12 @@ public final class Engine {
         return pair != null && pair.isClosed();
     }
 
+    /** Whether this pod's process is known to have ended. */
+    public boolean hasEnded(String podUid) {
+        PodView pod = context.view.pod(podUid);
+        return pod == null || pod.phase() == PodView.Phase.DEAD;
+    }
+
     /** Call once, when no more passes will come. */
     public void stop() {
         context.observer.guard("end the handovers", handoverDriver::interrupt);

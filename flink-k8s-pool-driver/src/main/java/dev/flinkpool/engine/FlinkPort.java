@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Readiness;
@@ -29,6 +30,22 @@ public interface FlinkPort {
      */
     Readiness prepare(PodView leaver, PodView standby);
 
+    /**
+     * It is followed for as long as each pass asks, and may be out of date unless it is reserved.
+     */
+    Activity activity(String jobId);
+
+    /**
+     * Ask just before a cutover, in each pass until it is true. In that pass the job's {@link
+     * #activity} is current, and no savepoint or stop can begin.
+     */
+    boolean reserve(String jobId);
+
+    /** Whether Flink is about to delete the cluster, so that no other JobManager should follow. */
+    default boolean applicationHasEnded() {
+        return false;
+    }
+
     /** Every job that this JobManager runs. */
     default Map<String, JobState> jobs() {
         return Map.of();
@@ -47,7 +64,7 @@ public interface FlinkPort {
     }
 
     /** A handover ends this busy worker. */
-    void cutOver(PodView pod, String diagnostics);
+    void cutOver(PodView pod, String diagnostics, boolean standbyHasBooted);
 
     /** The worker has ended, and not by our doing. */
     void died(PodView pod, String diagnostics);

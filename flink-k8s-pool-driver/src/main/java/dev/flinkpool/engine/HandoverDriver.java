@@ -85,7 +85,7 @@ final class HandoverDriver {
     }
 
     private void prepare(Handover handover) {
-        handover.pairs().forEach(pair -> pair.prepareThrough(context.flink));
+        handover.pairs().forEach(pair -> pair.prepare(context));
         List<Move> moves = handover.pairs().stream().map(Pair::move).collect(toList());
         Instant now = context.now();
         HandoverStep step =
@@ -96,7 +96,10 @@ final class HandoverDriver {
                         handover.freshFrom(now),
                         now);
         if (step.phase() == HandoverPhase.CUTTING_OVER) {
-            cutOver(handover, step);
+            boolean forced = moves.stream().anyMatch(move -> move.exit().isForced());
+            if (!context.awaitsReservation(handover.jobs(), forced ? handover.deadline() : null)) {
+                cutOver(handover, step);
+            }
         } else if (step.phase() == HandoverPhase.ABORTED) {
             timeOut(handover, step.detail());
         } else {
@@ -188,9 +191,10 @@ final class HandoverDriver {
             leaver.become(new Role.Stopping(exit));
             context.flink.stop(leaver.pod());
         } else {
+            boolean booted = pair.hasWarmStandby();
             roster.remove(leaver);
             handovers.freeStandby(pair, handover);
-            context.flink.cutOver(leaver.pod(), diagnostics);
+            context.flink.cutOver(leaver.pod(), diagnostics, booted);
         }
     }
 
@@ -206,7 +210,9 @@ final class HandoverDriver {
             } else if (context.now().isAfter(Objects.requireNonNull(pair.exit().deadline()))) {
                 roster.remove(leaver);
                 context.flink.cutOver(
-                        leaver.pod(), leaver.pod().name() + " did not stop by its deadline.");
+                        leaver.pod(),
+                        leaver.pod().name() + " did not stop by its deadline.",
+                        false);
                 context.volumes.bringBack(leaver);
             }
         }

@@ -38,6 +38,7 @@ final class LeaderHandover {
     private @Nullable Instant checkpointingSince;
     private String waitingFor = "";
     private boolean resigned;
+    private boolean calledOff;
 
     LeaderHandover(
             Context context,
@@ -65,20 +66,30 @@ final class LeaderHandover {
     }
 
     void advance() {
+        if (context.flink.applicationHasEnded()) {
+            callOff();
+            driver.advance();
+            return;
+        }
         Map<String, JobState> jobs = context.flink.jobs();
         // One that is due sooner cannot wait for the successor.
         List<Handover> joined = handovers.beforeCutover();
         joined.removeIf(handover -> handover.deadline().isBefore(news.deadline()));
         driver.advanceAllBut(joined, jobs.keySet());
 
-        Move own = news.asMove(jobs, context.flink.keepStateAtHand());
+        Move own =
+                news.asMove(jobs, context.flink.keepStateAtHand())
+                        .during(context.activities(jobs.keySet()), news.sidecarIsStopping());
         List<Move> moves = new ArrayList<>(List.of(own));
         for (Handover handover : joined) {
-            handover.pairs().forEach(pair -> pair.prepareThrough(context.flink));
+            handover.pairs().forEach(pair -> pair.prepare(context));
             handover.pairs().forEach(pair -> moves.add(pair.move()));
         }
         HandoverStep step = stepFor(moves);
         if (step.phase() == HandoverPhase.CUTTING_OVER) {
+            if (context.awaitsReservation(jobs.keySet(), news.deadline())) {
+                return;
+            }
             List<Move> going =
                     step.cutOver().stream()
                             .filter(move -> move.equals(own) || move.preparedSince() != null)
@@ -99,6 +110,15 @@ final class LeaderHandover {
                 own.warmSince() == null && step.phase() == HandoverPhase.STARTING
                         ? "another JobManager has started"
                         : step.detail());
+    }
+
+    private void callOff() {
+        if (!calledOff) {
+            calledOff = true;
+            say(
+                    Reason.HANDOVER_CALLED_OFF,
+                    "Giving up on the JobManager: its application has ended");
+        }
     }
 
     private HandoverStep stepFor(List<Move> moves) {

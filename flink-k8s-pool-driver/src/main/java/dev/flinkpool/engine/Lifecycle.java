@@ -168,7 +168,7 @@ final class Lifecycle {
         roster.remove(worker);
         noteEarlyEnd(worker, how);
         if (worker.isStopping()) {
-            context.flink.cutOver(pod, text);
+            context.flink.cutOver(pod, text, false);
         } else {
             context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
             context.flink.died(pod, text);

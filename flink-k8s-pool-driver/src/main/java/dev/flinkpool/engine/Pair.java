@@ -1,10 +1,12 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.Move;
 import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Usage;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,7 @@ final class Pair {
     private @Nullable Worker standby;
     private Usage usage;
     private Readiness readiness = Readiness.UNASKED;
+    private Map<String, Activity> activities = Map.of();
     private boolean closed;
 
     Pair(Worker leaver, @Nullable Worker standby, Usage usage) {
@@ -36,10 +39,11 @@ final class Pair {
         usage = latest;
     }
 
-    void prepareThrough(FlinkPort flink) {
+    void prepare(Context context) {
+        activities = context.activities(jobs());
         readiness =
                 standby != null && hasWarmStandby()
-                        ? flink.prepare(leaver.pod(), standby.pod())
+                        ? context.flink.prepare(leaver.pod(), standby.pod())
                         : Readiness.UNASKED;
     }
 
@@ -73,6 +77,10 @@ final class Pair {
     }
 
     Move move() {
+        return toSuccessor().during(activities, leaver.pod().sidecarIsStopping());
+    }
+
+    private Move toSuccessor() {
         String uid = leaver.pod().uid();
         if (standby == null) {
             return Move.of(uid, exit(), usage, exit().since(), null);

@@ -1,7 +1,7 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.flink.PlannedRestarts.Successor;
-import dev.flinkpool.internals.JobControl;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Readiness;
@@ -85,6 +85,26 @@ final class Books implements Supervisor {
     }
 
     @Override
+    public Activity activity(String jobId) {
+        return jobs.activityOf(jobId).map(ActivityWatch::activity).orElse(Activity.UNDISTURBED);
+    }
+
+    @Override
+    public boolean reserve(String jobId) {
+        return jobs.activityOf(jobId).map(ActivityWatch::reserve).orElse(true);
+    }
+
+    @Override
+    public boolean applicationHasEnded() {
+        return term.applicationHasEnded();
+    }
+
+    @Override
+    public void clusterDeleted() {
+        term.clusterDeleted();
+    }
+
+    @Override
     public Readiness keepStateAtHand() {
         return warm.keepStateAtHand(jobs.ids());
     }
@@ -96,7 +116,7 @@ final class Books implements Supervisor {
 
     @Override
     public boolean resign(Bequest bequest) {
-        jobs.ids().forEach(job -> jobs.control(job).ifPresent(JobControl::leaveToNextLeader));
+
         return term.resign(bequest);
     }
 
@@ -107,7 +127,9 @@ final class Books implements Supervisor {
 
     @Override
     public CompletableFuture<?> checkpoint(String jobId) {
-        return jobs.checkpoint(jobId).thenCompose(done -> warm.catchUp(jobId));
+        return warm.beforeCheckpoint(jobId)
+                .thenCompose(told -> jobs.checkpoint(jobId))
+                .thenCompose(done -> warm.catchUp(jobId));
     }
 
     @Override
@@ -120,11 +142,15 @@ final class Books implements Supervisor {
     @Override
     public void terminate(PoolWorker worker, Ending how, Runnable tellFlink) {
         WorkerResourceSpec spec = roster.registered(worker).map(WorkerProcess::spec).orElse(null);
-        if (how == Ending.CUT_OVER) {
-            vacate(
-                    worker,
-                    held.registrations.hasOneWaiting() ? Successor.STANDBY : Successor.NOT_BOOTED);
+        if (how == Ending.HANDED_OVER || how == Ending.CUT_OVER) {
+            vacate(worker, how == Ending.HANDED_OVER ? Successor.STANDBY : Successor.NOT_BOOTED);
             warm.cutOver(worker.getResourceID());
+        }
+        for (String job : roster.jobsOn(worker)) {
+            jobs.control(job)
+                    .ifPresent(
+                            control ->
+                                    plannedRestarts.tellAtItsEnd(worker.getResourceID(), control));
         }
         roster.declareAgain();
         if (how != Ending.IDLE || spec == null) {
@@ -172,6 +198,7 @@ final class Books implements Supervisor {
                 .guard(
                         "prepare standbys",
                         () -> warm.afterPass(this::isGranted, this::isUnregistered));
+        plannedRestarts.afterPass(driver.engine()::hasEnded);
         term.afterPass();
         held.passOnThoseDue();
         roster.keepJobsOffClosedWorkers();

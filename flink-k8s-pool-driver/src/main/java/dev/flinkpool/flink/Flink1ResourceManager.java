@@ -5,12 +5,14 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.time.Time;
 import org.apache.flink.core.execution.CheckpointType;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.instance.InstanceID;
 import org.apache.flink.runtime.jobmaster.JobMasterGateway;
 import org.apache.flink.runtime.jobmaster.JobMasterId;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.registration.RegistrationResponse;
 import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
 import org.apache.flink.runtime.slots.ResourceRequirements;
+import org.apache.flink.runtime.taskexecutor.SlotReport;
 
 /**
  * The methods whose timeouts are a {@code Time} in Flink 1.20. Public, for Flink's RPC dispatch.
@@ -41,6 +43,13 @@ public final class Flink1ResourceManager extends PoolResourceManager {
     public CompletableFuture<Acknowledge> declareRequiredResources(
             JobMasterId masterId, ResourceRequirements call, Time timeout) {
         return onRequirements(call, () -> super.declareRequiredResources(masterId, call, timeout));
+    }
+
+    @Override
+    public CompletableFuture<Acknowledge> sendSlotReport(
+            ResourceID id, InstanceID registration, SlotReport report, Time timeout) {
+        beforeSlotReport(id, report);
+        return super.sendSlotReport(id, registration, report, timeout);
     }
 
     @Override

@@ -37,11 +37,6 @@ final class HeldRegistrations {
         return answer;
     }
 
-    /** Whether a process has booted, and waits to be let through. */
-    boolean hasOneWaiting() {
-        return !latestByPodUid.isEmpty();
-    }
-
     void letThrough() {
         for (String podUid : List.copyOf(latestByPodUid.keySet())) {
             if (!mustWait.test(podUid)) {

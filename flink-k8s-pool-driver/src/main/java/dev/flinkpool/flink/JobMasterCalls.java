@@ -1,6 +1,7 @@
 package dev.flinkpool.flink;
 
 import com.google.auto.value.AutoValue;
+import dev.flinkpool.internals.JobActivity;
 import dev.flinkpool.internals.JobControl;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -24,17 +25,25 @@ abstract class JobMasterCalls {
     /** Empty if Flink will take a move of this job for a failure. */
     abstract Optional<JobControl> control();
 
+    /** Empty if this Flink does not let a move see what else happens to the job. */
+    abstract Optional<JobActivity> activity();
+
     static JobMasterCalls of(
             Supplier<CompletableFuture<JobStatus>> status,
             Supplier<CompletableFuture<ExecutionGraphInfo>> graph,
             Supplier<CompletableFuture<CheckpointStatsSnapshot>> checkpointStats,
             Supplier<CompletableFuture<?>> checkpoint) {
         return new AutoValue_JobMasterCalls(
-                status, graph, checkpointStats, checkpoint, Optional.empty());
+                status, graph, checkpointStats, checkpoint, Optional.empty(), Optional.empty());
     }
 
-    final JobMasterCalls through(JobControl control) {
+    final JobMasterCalls through(JobControl control, boolean movesArePlanned) {
         return new AutoValue_JobMasterCalls(
-                status(), graph(), checkpointStats(), control::checkpoint, Optional.of(control));
+                status(),
+                graph(),
+                checkpointStats(),
+                movesArePlanned ? control::checkpoint : checkpoint(),
+                Optional.of(control).filter(planned -> movesArePlanned),
+                Optional.of(control.activity()));
     }
 }

@@ -28,12 +28,22 @@ final class Jobs {
 
     private final Configuration clusterConfig;
     private final Executor mainThread;
+    private final Executor engineThread;
     private final Observer observer;
     private final Clock clock;
     private final Map<String, Master> masters = new HashMap<>();
     private final Map<String, Instant> failedAt = new HashMap<>();
 
-    Jobs(Configuration clusterConfig, Executor mainThread, Observer observer, Clock clock) {
+    /**
+     * @param engineThread runs a task on the main thread, and then a pass
+     */
+    Jobs(
+            Configuration clusterConfig,
+            Executor mainThread,
+            Executor engineThread,
+            Observer observer,
+            Clock clock) {
+        this.engineThread = engineThread;
         this.clusterConfig = clusterConfig;
         this.mainThread = mainThread;
         this.observer = observer;
@@ -84,6 +94,14 @@ final class Jobs {
         return Optional.ofNullable(watchOf(job)).flatMap(JobWatch::control);
     }
 
+    Optional<ActivityWatch> activityOf(String job) {
+        return Optional.ofNullable(masters.get(job)).map(master -> master.activity);
+    }
+
+    void forgiveFailures(Runnable onFailure) {
+        ids().forEach(job -> activityOf(job).ifPresent(watch -> watch.forgiveFailures(onFailure)));
+    }
+
     Recovery recovery(String job, Set<String> gone, Instant since) {
         if (!masters.containsKey(job)) {
             return failedAt.containsKey(job) ? Recovery.FAILED : Recovery.ENDED;
@@ -104,6 +122,7 @@ final class Jobs {
     private final class Master {
         private final Supplier<CompletableFuture<JobMasterCalls>> connect;
         private @Nullable JobWatch watch;
+        private @Nullable ActivityWatch activity;
         private Instant nextTry = Instant.MIN;
         private int failures;
 
@@ -122,6 +141,10 @@ final class Jobs {
         }
 
         private void connected(JobMasterCalls calls) {
+            activity =
+                    calls.activity()
+                            .map(job -> new ActivityWatch(job, engineThread, observer, clock))
+                            .orElse(null);
             watch =
                     new JobWatch(
                             calls,

@@ -7,15 +7,23 @@ import dev.flinkpool.internals.JobControl;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps moves out of the jobs' restart strategies, if this Flink allows. Otherwise it warns once,
@@ -36,12 +44,20 @@ final class PlannedRestarts {
         }
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(PlannedRestarts.class);
+
+    private final boolean wanted;
     private final Observer observer;
     private final Executor mainThread;
+    private final Map<String, List<Runnable>> tellAtItsEnd = new HashMap<>();
     private @Nullable FlinkInternals internals;
     private boolean warned;
 
-    PlannedRestarts(Observer observer, Executor mainThread) {
+    /**
+     * @param wanted if false, the jobs are only watched, so that moves yield to them
+     */
+    PlannedRestarts(Observer observer, Executor mainThread, boolean wanted) {
+        this.wanted = wanted;
         this.observer = observer;
         this.mainThread = mainThread;
     }
@@ -57,7 +73,7 @@ final class PlannedRestarts {
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             warn(e.toString());
         }
-        if (internals != null && warmState) {
+        if (internals != null && wanted && warmState) {
             allowWarmMoves(internals);
         }
     }
@@ -106,6 +122,24 @@ final class PlannedRestarts {
                                 mainThread);
     }
 
+    /** The job may be waiting for its tasks there to close. */
+    void tellAtItsEnd(ResourceID taskManager, JobControl job) {
+        tellAtItsEnd
+                .computeIfAbsent(taskManager.getMetadata(), podUid -> new ArrayList<>())
+                .add(() -> job.processHasEnded(taskManager));
+    }
+
+    /**
+     * @param hasEnded takes a pod's UID
+     */
+    void afterPass(Predicate<String> hasEnded) {
+        for (String podUid : List.copyOf(tellAtItsEnd.keySet())) {
+            if (hasEnded.test(podUid)) {
+                Objects.requireNonNull(tellAtItsEnd.remove(podUid)).forEach(Runnable::run);
+            }
+        }
+    }
+
     private void announce(String job, ResourceID leaver) {
         String text =
                 String.format(
@@ -115,12 +149,17 @@ final class PlannedRestarts {
     }
 
     private void warn(String what) {
-        if (!warned) {
+        if (!wanted) {
+            LOG.warn(
+                    "Flink is not as expected inside ({}), so a move cannot yield to a savepoint or a stop.",
+                    what);
+        } else if (!warned) {
             warned = true;
             String text =
                     String.format(
                             "Flink %s is not as expected inside (%s). A move will count against its job's"
-                                    + " restart strategy, so the eviction policy auto protects jobs with limited attempts.",
+                                    + " restart strategy, so the eviction policy auto protects jobs with limited attempts."
+                                    + " Nor can it yield to a savepoint or a stop.",
                             EnvironmentInformation.getVersion(), what);
             observer.notice(Notice.of(Reason.NO_PLANNED_RESTARTS, text));
         }

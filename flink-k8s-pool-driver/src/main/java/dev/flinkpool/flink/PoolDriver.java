@@ -8,6 +8,7 @@ import dev.flinkpool.engine.Engine;
 import dev.flinkpool.engine.EngineSettings;
 import dev.flinkpool.engine.FlinkPort;
 import dev.flinkpool.engine.Grant;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.HandoverPlanner;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Planners;
@@ -135,6 +136,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         LOG.info("Deleting the cluster, since its application has ended as {}.", finalStatus);
         stopPasses();
         backend.deleteCluster();
+        supervisor.clusterDeleted();
     }
 
     @Override
@@ -247,6 +249,21 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         }
 
         @Override
+        public Activity activity(String jobId) {
+            return supervisor.activity(jobId);
+        }
+
+        @Override
+        public boolean reserve(String jobId) {
+            return supervisor.reserve(jobId);
+        }
+
+        @Override
+        public boolean applicationHasEnded() {
+            return supervisor.applicationHasEnded();
+        }
+
+        @Override
         public Map<String, JobState> jobs() {
             return supervisor.jobs();
         }
@@ -272,8 +289,8 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         }
 
         @Override
-        public void cutOver(PodView pod, String diagnostics) {
-            report(pod, diagnostics, Ending.CUT_OVER);
+        public void cutOver(PodView pod, String diagnostics, boolean standbyHasBooted) {
+            report(pod, diagnostics, standbyHasBooted ? Ending.HANDED_OVER : Ending.CUT_OVER);
         }
 
         @Override

@@ -31,6 +31,7 @@ import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFact
 import org.apache.flink.runtime.resourcemanager.exceptions.ResourceManagerException;
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
 import org.apache.flink.runtime.slots.ResourceRequirements;
+import org.apache.flink.runtime.taskexecutor.SlotReport;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorRegistrationRejection;
 
 /**
@@ -83,8 +84,13 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         this.driver = driver;
         this.clock = driver.clock();
         Executor mainThread = task -> getMainThreadExecutor().execute(task);
-        this.jobs = new Jobs(parts.configuration(), mainThread, driver.observers(), clock);
-        this.plannedRestarts = new PlannedRestarts(driver.observers(), mainThread);
+        Executor engineThread = task -> driver.engineThread().execute(task);
+        this.jobs =
+                new Jobs(
+                        parts.configuration(), mainThread, engineThread, driver.observers(), clock);
+        this.plannedRestarts =
+                new PlannedRestarts(
+                        driver.observers(), mainThread, driver.settings().plannedRestart());
         this.warm =
                 new WarmMoves(
                         new Workshop(
@@ -92,7 +98,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                                 parts.clusterInformation(),
                                 driver.settings(),
                                 driver.observers(),
-                                task -> driver.engineThread().execute(task),
+                                engineThread,
                                 parts.ioExecutor(),
                                 clock),
                         job -> jobs.control(job).flatMap(JobControl::warm));
@@ -110,7 +116,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                         new ClosedWorkers(jobs, driver.observers(), mainThread),
                         this::getInstanceIdByResourceId,
                         super::declareResourceNeeded);
-        this.term = new Term(parts.process(), driver, warm);
+        this.term = new Term(parts, driver, jobs, warm);
         driver.superviseWith(new Books(driver, roster, jobs, warm, plannedRestarts, held, term));
     }
 
@@ -147,7 +153,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     @Override
     protected void initialize() throws ResourceManagerException {
         super.initialize();
-        if (driver.settings().handoverEnabled() && driver.settings().plannedRestart()) {
+        if (driver.settings().handoverEnabled()) {
             plannedRestarts.turnOn(getRpcService(), driver.settings().warmState());
         }
     }
@@ -193,6 +199,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             JobMasterId masterId,
             String address,
             CompletableFuture<RegistrationResponse> response) {
+        boolean planned = driver.settings().plannedRestart();
         Supplier<CompletableFuture<JobMasterCalls>> connect =
                 () ->
                         getRpcService()
@@ -201,7 +208,8 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                                 .thenCombine(
                                         plannedRestarts.controlOf(address),
                                         (calls, control) ->
-                                                control.map(calls::through).orElse(calls));
+                                                control.map(found -> calls.through(found, planned))
+                                                        .orElse(calls));
         // Flink itself deals with a response that fails: the master registers again.
         CompletableFuture<?> unused =
                 response.thenAcceptAsync(
@@ -217,6 +225,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         return response;
     }
 
+    /** Call before Flink hears of a TaskManager's slots. */
+    final void beforeSlotReport(ResourceID id, SlotReport report) {
+        PoolWorker worker = driver.workerNamed(id);
+        if (worker != null && report.hasAllocatedSlot()) {
+            roster.makeRoomFor(worker);
+        }
+    }
+
     /**
      * @param declare Flink's own handling of the call
      */
@@ -229,6 +245,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     public void disconnectJobManager(JobID job, JobStatus status, Exception cause) {
         if (status == JobStatus.FAILED) {
             jobs.failed(job.toString());
+        }
+        if (status.isGloballyTerminalState()) {
+            term.jobEnded(job.toString());
         }
         super.disconnectJobManager(job, status, cause);
     }

@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.internals.SlotLimit;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -84,6 +85,17 @@ final class Roster {
         meanwhile.run();
         declarations.lower(spec);
         declareAgain();
+    }
+
+    void makeRoomFor(PoolWorker busy) {
+        WorkerProcess process = processes.get(busy);
+        try {
+            if (process != null && !process.isRegistered()) {
+                SlotLimit.makeRoomFor(process.size(), slots);
+            }
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            driver.observers().fault("count a busy TaskManager against the limit of slots", e);
+        }
     }
 
     void keepJobsOffClosedWorkers() {

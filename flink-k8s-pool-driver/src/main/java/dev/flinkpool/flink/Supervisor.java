@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Readiness;
@@ -38,6 +39,24 @@ public interface Supervisor {
     default Readiness prepare(PoolWorker leaver, PodView standby) {
         return Readiness.ALWAYS;
     }
+
+    /** See {@link dev.flinkpool.engine.FlinkPort#activity}. */
+    default Activity activity(String jobId) {
+        return Activity.UNDISTURBED;
+    }
+
+    /** See {@link dev.flinkpool.engine.FlinkPort#reserve}. */
+    default boolean reserve(String jobId) {
+        return true;
+    }
+
+    /** See {@link dev.flinkpool.engine.FlinkPort#applicationHasEnded}. */
+    default boolean applicationHasEnded() {
+        return false;
+    }
+
+    /** The Deployment is deleted, and Flink deletes its HA data next. It may block. */
+    default void clusterDeleted() {}
 
     /** See {@link dev.flinkpool.engine.FlinkPort#jobs}. */
     default Map<String, JobState> jobs() {

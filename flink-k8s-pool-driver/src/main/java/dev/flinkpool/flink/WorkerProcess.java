@@ -18,6 +18,7 @@ import org.apache.flink.util.FlinkExpectedException;
 /** The process of a worker that has been let through to register. It lives on the main thread. */
 final class WorkerProcess {
     private final Supplier<CompletableFuture<TaskExecutorGateway>> gateway;
+    private final ResourceProfile total;
     private final WorkerResourceSpec spec;
     private final IdleProbe probe;
     private boolean registered;
@@ -28,7 +29,7 @@ final class WorkerProcess {
      */
     WorkerProcess(TaskExecutorRegistration call, RpcService rpc, Executor mainThread, Clock clock) {
         gateway = () -> rpc.connect(call.getTaskExecutorAddress(), TaskExecutorGateway.class);
-        ResourceProfile total = call.getTotalResourceProfile();
+        total = call.getTotalResourceProfile();
         int slots =
                 SlotManagerUtils.calculateDefaultNumSlots(
                         total, call.getDefaultSlotResourceProfile());
@@ -48,6 +49,10 @@ final class WorkerProcess {
      */
     WorkerResourceSpec spec() {
         return spec;
+    }
+
+    ResourceProfile size() {
+        return total;
     }
 
     /** It has reported its slots. */

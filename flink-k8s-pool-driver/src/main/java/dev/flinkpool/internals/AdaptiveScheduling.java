@@ -3,6 +3,7 @@ package dev.flinkpool.internals;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.executiongraph.Execution;
@@ -35,6 +36,11 @@ final class AdaptiveScheduling implements Scheduling {
                         AdaptiveScheduler.class, "declarativeSlotPool", DeclarativeSlotPool.class);
         final HiddenField<ExecutionGraph> graph =
                 new HiddenField<>(withGraph, "executionGraph", ExecutionGraph.class);
+        final HiddenField<Duration> backoff =
+                new HiddenField<>(nearby("Restarting"), "backoffTime", Duration.class);
+        final Class<?> waiting = nearby("WaitingForResources");
+        final HiddenField<ExecutionGraph> previousGraph =
+                new HiddenField<>(waiting, "previousExecutionGraph", ExecutionGraph.class);
         final HiddenField<List<ExceptionHistoryEntry>> failures =
                 new HiddenField<>(withGraph, "failureCollection", List.class);
 
@@ -66,6 +72,20 @@ final class AdaptiveScheduling implements Scheduling {
     }
 
     @Override
+    public Optional<ExecutionGraph> latestGraph() {
+        Object state = members.state.get(scheduler);
+        if (members.waiting.isInstance(state)) {
+            return Optional.ofNullable(members.previousGraph.find(state));
+        }
+        return Optional.of(state).filter(members.withGraph::isInstance).map(members.graph::get);
+    }
+
+    @Override
+    public void useStrategy(RestartBackoffTimeStrategy strategy) {
+        members.strategy.set(scheduler, strategy);
+    }
+
+    @Override
     public Interruption interrupt(Execution task, PlannedMove cause, Duration longest) {
         ExecutionGraph graph = runningGraph().orElseThrow();
         int slotsBefore = slotCount();
@@ -75,6 +95,25 @@ final class AdaptiveScheduling implements Scheduling {
         Object restarting = members.state.get(scheduler);
         // They go into the history once all tasks are cancelled.
         members.failures.get(restarting).removeIf(AdaptiveScheduling::isPlanned);
+        return resumption(restarting, graph, slotsBefore);
+    }
+
+    @Override
+    public Interruption holdRestart(PlannedMove cause, Duration longest) {
+        Object restarting = members.state.get(scheduler);
+        ExecutionGraph graph = members.graph.get(restarting);
+        Duration backoff = members.backoff.get(restarting);
+        members.backoff.set(restarting, backoff.plus(longest));
+        if (backoff.isZero()) {
+            // A rescale has its slots already.
+            return resumption(restarting, graph, slotCount());
+        }
+        Deadline due = Deadline.fromNow(backoff);
+        Interruption afterAFailure = resumption(restarting, graph, Integer.MAX_VALUE);
+        return awaitSlots -> due.isOverdue() && afterAFailure.tryResume(false);
+    }
+
+    private Interruption resumption(Object restarting, ExecutionGraph graph, int slotsBefore) {
         return awaitSlots -> {
             if (!members.state.get(scheduler).equals(restarting)) {
                 return true;

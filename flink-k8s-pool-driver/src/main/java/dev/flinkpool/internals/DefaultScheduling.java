@@ -63,7 +63,30 @@ final class DefaultScheduling implements Scheduling {
     }
 
     @Override
+    public Optional<ExecutionGraph> latestGraph() {
+        return Optional.of(scheduler.getExecutionGraph());
+    }
+
+    @Override
+    public void useStrategy(RestartBackoffTimeStrategy strategy) {
+        members.strategy.set(members.failureHandler.get(scheduler), strategy);
+    }
+
+    @Override
     public Interruption interrupt(Execution task, PlannedMove cause, Duration longest) {
+        return restartBy(() -> task.fail(cause), cause, Duration.ZERO);
+    }
+
+    /** A later restart of the same tasks voids the one that is pending. */
+    @Override
+    public Interruption holdRestart(PlannedMove cause, Duration longest) {
+        return restartBy(
+                () -> scheduler.handleGlobalFailure(cause),
+                cause,
+                Duration.ofMillis(strategy().getBackoffTime()));
+    }
+
+    private Interruption restartBy(Runnable failure, PlannedMove cause, Duration backoff) {
         CompletableFuture<Void> resumed = new CompletableFuture<>();
         // The scheduler restarts tasks once they are cancelled, so that is what we put off.
         ExecutionOperations heldBack =
@@ -80,11 +103,10 @@ final class DefaultScheduling implements Scheduling {
                         System.currentTimeMillis(),
                         CompletableFuture.completedFuture(Map.of()),
                         List.of());
-        Runnable unrecorded =
-                () -> members.latestEntry.during(scheduler, discarded, () -> task.fail(cause));
+        Runnable unrecorded = () -> members.latestEntry.during(scheduler, discarded, failure);
         members.strategy.during(
                 members.failureHandler.get(scheduler),
-                new StandInStrategy(Duration.ZERO),
+                new StandInStrategy(backoff),
                 () -> members.operations.during(scheduler, heldBack, unrecorded));
         // It asks for the slots that it lacks, and deploys as soon as they come.
         return awaitSlots -> resumed.complete(null);

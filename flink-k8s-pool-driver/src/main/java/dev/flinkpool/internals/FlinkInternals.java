@@ -21,9 +21,9 @@ public final class FlinkInternals {
     private final HiddenField<Map<ResourceID, ?>> taskManagers;
     private final DefaultScheduling.Members defaults = new DefaultScheduling.Members();
     private final AdaptiveScheduling.Members adaptive = new AdaptiveScheduling.Members();
-    private final OwnCheckpoints.Members checkpoints = new OwnCheckpoints.Members();
+    private final JobControl.Members control = new JobControl.Members();
     private final ClosedSlots.Members slots = new ClosedSlots.Members();
-    private final RestartRule restartRule = new RestartRule();
+
     private volatile WarmControl.@Nullable Members warm;
 
     /**
@@ -54,7 +54,7 @@ public final class FlinkInternals {
     /** Fails if no JobMaster of this process has the address, or if its scheduler is unknown. */
     public CompletableFuture<JobControl> jobAt(String address) {
         Optional<JobMaster> master =
-                endpoints.jobMasters().stream()
+                endpoints.ofType(JobMaster.class).stream()
                         .filter(one -> address.equals(one.getAddress()))
                         .findAny();
         if (master.isEmpty()) {
@@ -66,19 +66,18 @@ public final class FlinkInternals {
     }
 
     private JobControl controlOf(JobMaster master, ComponentMainThreadExecutor thread) {
-        Scheduling scheduling = schedulingOf(scheduler.get(master));
+        UserRequests requests = UserRequests.of(master, scheduler, thread);
+        Scheduling scheduling = schedulingOf(requests.scheduler);
         WarmControl.Members members = warm;
         return new JobControl(
                 thread,
                 scheduling,
-                taskManagers.get(master).keySet(),
-                checkpoints,
-                restartRule,
-                new JobSlots(master, slots),
+                new JobActivity(thread, scheduling, requests),
+                new JobSlots(master, taskManagers.get(master).keySet(), slots),
+                control,
                 members == null
                         ? null
-                        : new WarmControl(
-                                master, scheduler.get(master), scheduling, thread, members));
+                        : new WarmControl(master, requests.scheduler, scheduling, thread, members));
     }
 
     private Scheduling schedulingOf(SchedulerNG found) {

@@ -35,13 +35,19 @@ final class HiddenField<T> {
 
     /** Runs the action with another value in the field, and then puts Flink's own back. */
     void during(Object owner, T value, Runnable action) {
-        T original = find(owner);
-        set(owner, value);
+        Runnable undo = replace(owner, value);
         try {
             action.run();
         } finally {
-            set(owner, original);
+            undo.run();
         }
+    }
+
+    /** Returns what puts Flink's own value back. */
+    Runnable replace(Object owner, T value) {
+        T original = find(owner);
+        set(owner, value);
+        return () -> set(owner, original);
     }
 
     @SuppressWarnings("unchecked") // The constructor has checked all but type arguments.

@@ -2,7 +2,6 @@ package dev.flinkpool.internals;
 
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -99,7 +98,7 @@ public final class InheritedPlaces implements InvocationHandler {
         Set<JobMaster> served = new HashSet<>();
         Deadline due = Deadline.fromNow(PATIENCE);
         while (!places.isEmpty() && served.size() < jobs && due.hasTimeLeft()) {
-            for (JobMaster master : endpoints.jobMasters()) {
+            for (JobMaster master : endpoints.ofType(JobMaster.class)) {
                 // It is listed from the start of its constructor.
                 Object scheduler = members.scheduler.find(master);
                 if (scheduler != null
@@ -116,12 +115,10 @@ public final class InheritedPlaces implements InvocationHandler {
             Members members, JobMaster master, Object allocator, Map<AllocationID, String> places) {
         if (members.places.sharing.isInstance(allocator)) {
             Object pool = members.slots.serviceOf(master);
-            Class<?> type = RequestSlotMatchingStrategy.class;
+
             var handler =
                     new InheritedPlaces(members, allocator, members.strategy.get(pool), places);
-            members.strategy.set(
-                    pool,
-                    Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+            members.strategy.set(pool, Proxies.of(RequestSlotMatchingStrategy.class, handler));
         }
     }
 

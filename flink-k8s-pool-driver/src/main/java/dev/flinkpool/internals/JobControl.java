@@ -1,8 +1,8 @@
 package dev.flinkpool.internals;
 
+import dev.flinkpool.plan.Activity;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.apache.flink.api.common.time.Deadline;
+import org.apache.flink.runtime.checkpoint.CheckpointException;
+import org.apache.flink.runtime.checkpoint.CheckpointFailureReason;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.concurrent.ComponentMainThreadExecutor;
@@ -19,6 +22,8 @@ import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.taskmanager.TaskManagerLocation;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Moves one job off a TaskManager without a failure. Its methods may be called from any thread, and
@@ -29,39 +34,48 @@ import org.jspecify.annotations.Nullable;
  * the user's restart strategy. The leaver's peers are being cancelled by the time they lose it.
  */
 public final class JobControl {
-    /** How long stopped tasks wait for a leaver that does not leave. */
-    private static final Duration LEAVER_PATIENCE = Duration.ofSeconds(30);
+    static final class Members {
+        final OwnCheckpoints.Members checkpoints = new OwnCheckpoints.Members();
+        final ClosingTasks.Members closing = new ClosingTasks.Members();
+        final RestartRule rule = new RestartRule();
+
+        Members() throws ReflectiveOperationException {}
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(JobControl.class);
+
+    /** Flink's lease. Under stock Flink the next leader opens its tasks no sooner. */
+    private static final Duration CLOSING_BEFORE_THE_NEXT_LEADER = Duration.ofSeconds(15);
 
     private static final long POLL_MILLIS = 5;
 
     private final ComponentMainThreadExecutor mainThread;
     private final Scheduling scheduling;
-    private final Set<ResourceID> connected;
-    private final OwnCheckpoints.Members checkpoints;
-    private final RestartRule rule;
+    private final JobActivity activity;
     private final JobSlots slots;
+    private final Members members;
     private final @Nullable WarmControl warm;
+    private final CompletableFuture<Boolean> left = new CompletableFuture<>();
     private @Nullable Pause pause;
-    private boolean leftToNextLeader;
+    private @Nullable Deadline leaveBy;
 
-    /**
-     * @param connected a live view of the JobMaster's TaskManagers
-     */
     JobControl(
             ComponentMainThreadExecutor mainThread,
             Scheduling scheduling,
-            Set<ResourceID> connected,
-            OwnCheckpoints.Members checkpoints,
-            RestartRule rule,
+            JobActivity activity,
             JobSlots slots,
+            Members members,
             @Nullable WarmControl warm) {
-        this.warm = warm;
         this.mainThread = mainThread;
         this.scheduling = scheduling;
-        this.connected = connected;
-        this.checkpoints = checkpoints;
-        this.rule = rule;
+        this.activity = activity;
         this.slots = slots;
+        this.members = members;
+        this.warm = warm;
+    }
+
+    public JobActivity activity() {
+        return activity;
     }
 
     /** Empty if this job's standbys cannot be prepared. */
@@ -76,8 +90,9 @@ public final class JobControl {
     }
 
     /**
-     * Stops the tasks on a TaskManager that the caller is about to end. They restart once it has
-     * disconnected, or a standby has {@link WarmControl#takeOver taken over} its slots.
+     * Stops the tasks on a TaskManager that the caller is about to end. They restart once they have
+     * closed, and it has disconnected or a standby has {@link WarmControl#takeOver taken over} its
+     * slots. A job that awaits a restart of its own keeps that one, with its back-off.
      *
      * @param slotPatience how long the adaptive scheduler is to wait for the successor's slots
      * @param callersThread all leavers that are named in one of its steps share one restart
@@ -86,24 +101,39 @@ public final class JobControl {
     public CompletableFuture<Boolean> vacate(
             ResourceID leaver, Duration slotPatience, Executor callersThread) {
         CompletableFuture<Boolean> began =
-                CompletableFuture.supplyAsync(
-                        () -> stopTasksOn(leaver, slotPatience, leaver.toString()), mainThread);
-        callersThread.execute(() -> mainThread.execute(this::allLeaversAreNamed));
+                CompletableFuture.supplyAsync(() -> vacate(leaver, slotPatience), mainThread);
+        callersThread.execute(
+                () ->
+                        mainThread.execute(
+                                () ->
+                                        Optional.ofNullable(pause)
+                                                .ifPresent(Pause::allLeaversAreNamed)));
         return began;
     }
 
     /**
      * This JobManager resigns. The slots stay as they are, and the tasks stop, since whatever they
-     * did while Flink shuts down would be replayed.
+     * did while Flink shuts down would be replayed. It completes when they have closed.
+     *
+     * @return whether the job is ending, so that no leader should follow for its sake
      */
-    public void leaveToNextLeader() {
+    public CompletableFuture<Boolean> leaveToNextLeader() {
         mainThread.execute(
                 () -> {
-                    leftToNextLeader = true;
+                    leaveBy = Deadline.fromNow(CLOSING_BEFORE_THE_NEXT_LEADER);
                     slots.keepBeyondTheMaster();
-                    List.copyOf(connected)
-                            .forEach(id -> stopTasksOn(id, Duration.ZERO, "the JobManager"));
+                    stopTasks(currentPause(), Duration.ZERO);
+                    activity.deferNothing();
                 });
+        return left;
+    }
+
+    /** A call to a pod whose network has gone too would tell that only after 20 s. */
+    public void processHasEnded(ResourceID taskManager) {
+        mainThread.execute(
+                () ->
+                        Optional.ofNullable(pause)
+                                .ifPresent(current -> current.closing.endedWith(taskManager)));
     }
 
     /** Starts no more tasks on exactly these TaskManagers. Those that run there may finish. */
@@ -112,113 +142,149 @@ public final class JobControl {
     }
 
     private CompletableFuture<CompletedCheckpoint> triggerCheckpoint(Scheduling job) {
+        // Flink lets no checkpoint follow the savepoint of a stop.
         return job.runningGraph()
+                .filter(graph -> !activity.isStopping())
                 .map(ExecutionGraph::getCheckpointCoordinator)
-                .map(coordinator -> OwnCheckpoints.trigger(coordinator, checkpoints))
-                .orElseThrow(() -> new IllegalStateException("the job is not running"));
+                .map(coordinator -> OwnCheckpoints.trigger(coordinator, members.checkpoints))
+                .orElseThrow(
+                        () ->
+                                new IllegalStateException(
+                                        "the job is " + activity.now().explanation()));
     }
 
-    private boolean stopTasksOn(ResourceID leaver, Duration slotPatience, String whoLeaves) {
-        String incarnation = leaver.getStringWithMetadata();
+    private boolean vacate(ResourceID leaver, Duration slotPatience) {
+        if (activity.isStopping()) {
+            abortTheSavepoint();
+        }
+        Pause current = currentPause();
+        activity.deferRequestsUntilRunning();
+        current.expect(leaver, slotPatience);
+        if (current.interruptions.isEmpty() && isCancellingItsTasks()) {
+            current.interruptions.add(
+                    scheduling.holdRestart(
+                            new PlannedMove(leaver.toString()),
+                            Pause.LEAVER_PATIENCE.plus(slotPatience)));
+        }
+        boolean wasRunning = current.interruptions.isEmpty();
+        stopTasks(current, slotPatience);
+        return wasRunning && !current.interruptions.isEmpty();
+    }
+
+    private boolean isCancellingItsTasks() {
+        return activity.now() == Activity.AWAITING_RESTART
+                && scheduling.latestGraph().stream()
+                        .flatMap(graph -> graph.getRegisteredExecutions().values().stream())
+                        .anyMatch(task -> task.getState() == ExecutionState.CANCELING);
+    }
+
+    /** The adaptive scheduler would wait out its timeout, with the tasks down. */
+    private void abortTheSavepoint() {
+        scheduling
+                .latestGraph()
+                .map(ExecutionGraph::getCheckpointCoordinator)
+                .ifPresent(
+                        coordinator ->
+                                coordinator.abortPendingCheckpoints(
+                                        new CheckpointException(
+                                                CheckpointFailureReason.JOB_FAILOVER_REGION)));
+    }
+
+    private void stopTasks(Pause current, Duration slotPatience) {
+        boolean all = leaveBy != null;
         Optional<ExecutionGraph> graph =
-                scheduling.runningGraph().filter(it -> rule.mayRestart(it, scheduling.strategy()));
-        Pause earlier = pause;
-        if (graph.isPresent()) {
-            PlannedMove cause = new PlannedMove(whoLeaves);
-            for (Execution task : List.copyOf(graph.get().getRegisteredExecutions().values())) {
-                // Stopping one task cancels others.
-                if (isAtWorkOn(task, incarnation)) {
-                    Pause current = pause == null ? beginPause(graph.get()) : pause;
-                    current.interruptions.add(
-                            scheduling.interrupt(task, cause, LEAVER_PATIENCE.plus(slotPatience)));
-                }
+                scheduling
+                        .runningGraph()
+                        .filter(it -> members.rule.mayRestart(it, scheduling.strategy()));
+        // Once its savepoint is complete, a stop that loses a task fails the job for good.
+        if (all && activity.isStopping()) {
+            return;
+        }
+        List<Execution> tasks = new ArrayList<>();
+        scheduling
+                .latestGraph()
+                .ifPresent(it -> tasks.addAll(it.getRegisteredExecutions().values()));
+        tasks.removeIf(task -> !isOn(task, id -> all || current.isLeaver(id)));
+        for (Execution task : tasks) {
+            if (graph.isPresent() || task.getState() == ExecutionState.CANCELING) {
+                current.closing.add(task);
             }
         }
-        if (pause != null) {
-            pause.expect(incarnation, slotPatience);
+        for (Execution task : tasks) {
+            // Stopping one task cancels others.
+            if (graph.isPresent()
+                    && !task.getState().isTerminal()
+                    && task.getState() != ExecutionState.CANCELING) {
+                var cause =
+                        new PlannedMove(
+                                all
+                                        ? "the JobManager"
+                                        : task.getAssignedResourceLocation()
+                                                .getResourceID()
+                                                .toString());
+                current.interruptions.add(
+                        scheduling.interrupt(
+                                task, cause, Pause.LEAVER_PATIENCE.plus(slotPatience)));
+            }
         }
-        return earlier == null && pause != null;
     }
 
-    private static boolean isAtWorkOn(Execution task, String incarnation) {
+    private static boolean isOn(Execution task, Predicate<ResourceID> taskManagers) {
         TaskManagerLocation location = task.getAssignedResourceLocation();
         return location != null
-                && location.getResourceID().getStringWithMetadata().equals(incarnation)
                 && !task.getState().isTerminal()
-                && task.getState() != ExecutionState.CANCELING;
+                && taskManagers.test(location.getResourceID());
     }
 
-    private Pause beginPause(ExecutionGraph graph) {
-        Pause begun = new Pause(warm == null ? Succession.NONE : warm.beginSuccession(graph));
-        pause = begun;
-        pollLater();
-        return begun;
-    }
-
-    private void allLeaversAreNamed() {
-        if (pause != null) {
-            pause.moreLeaversMayFollow = false;
+    private Pause currentPause() {
+        if (pause == null) {
+            pause =
+                    new Pause(
+                            warm == null ? Succession.NONE : warm.beginSuccession(),
+                            new ClosingTasks(members.closing),
+                            slots.connected());
+            pollLater(pause);
         }
+        return pause;
     }
 
     /** A JobMaster has no listener to spare for a slot that comes or a TaskManager that goes. */
-    private void pollLater() {
-        Future<?> unused = mainThread.schedule(this::poll, POLL_MILLIS, TimeUnit.MILLISECONDS);
+    private void pollLater(Pause current) {
+        Future<?> unused =
+                mainThread.schedule(() -> poll(current), POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    private void poll() {
-        if (pause != null && !pause.tryEnd()) {
-            pollLater();
-        } else {
-            Optional.ofNullable(pause).ifPresent(ended -> ended.succession.end());
+    private void poll(Pause current) {
+        boolean ended;
+        try {
+            ended = advance(current);
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            LOG.warn("A planned restart has gone wrong, so Flink goes on with it by itself.", e);
+            left.completeExceptionally(e);
             pause = null;
+            current.resume(false);
+            return;
+        }
+        if (ended) {
+            pause = null;
+        } else {
+            pollLater(current);
         }
     }
 
-    /** From the first stopped task until all may run again, which must not be on a leaver. */
-    private final class Pause {
-        final List<Scheduling.Interruption> interruptions = new ArrayList<>();
-        final Succession succession;
-        boolean moreLeaversMayFollow = true;
-
-        /** With the pod's UID, since a StatefulSet's next pod has the same name. */
-        private final Set<String> leavers = new HashSet<>();
-
-        private final Deadline leaversDue = Deadline.fromNow(LEAVER_PATIENCE);
-        private Deadline slotsDue = Deadline.now();
-
-        Pause(Succession succession) {
-            this.succession = succession;
+    private boolean advance(Pause current) throws ReflectiveOperationException {
+        if (current.isOverdue()) {
+            return current.tryEnd();
         }
-
-        void expect(String leaver, Duration slotPatience) {
-            leavers.add(leaver);
-            moreLeaversMayFollow = true;
-            if (slotPatience.compareTo(slotsDue.timeLeft()) > 0) {
-                slotsDue = Deadline.fromNow(slotPatience);
-            }
+        // A restart of the job's own may deploy tasks meanwhile.
+        stopTasks(current, Duration.ZERO);
+        if (leaveBy == null) {
+            return current.tryEnd();
         }
-
-        boolean tryEnd() {
-            if (leaversDue.hasTimeLeft()
-                    && (leftToNextLeader
-                            || moreLeaversMayFollow
-                            || succession.isUnderWay()
-                            || couldGoToALeaver())) {
-                return false;
-            }
-            boolean awaitSlots = slotsDue.hasTimeLeft();
-            succession.keepingPlaces(
-                    () ->
-                            interruptions.removeIf(
-                                    interruption -> interruption.tryResume(awaitSlots)));
-            return interruptions.isEmpty();
+        if (!left.isDone() && (current.closing.haveClosed() || leaveBy.isOverdue())) {
+            activity.refuseCancel();
+            left.complete(activity.now() == Activity.ENDING);
         }
-
-        private boolean couldGoToALeaver() {
-            return List.copyOf(connected).stream()
-                    .filter(id -> leavers.contains(id.getStringWithMetadata()))
-                    .anyMatch(leaver -> !succession.tryToPartWith(leaver));
-        }
+        return false;
     }
 }

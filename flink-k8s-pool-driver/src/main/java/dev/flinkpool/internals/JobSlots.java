@@ -7,11 +7,18 @@ import org.apache.flink.runtime.jobmaster.JobMaster;
 /** One job's slot pool. Every method needs its JobMaster's main thread. */
 final class JobSlots {
     private final JobMaster master;
+    private final Set<ResourceID> connected;
     private final ClosedSlots.Members members;
 
-    JobSlots(JobMaster master, ClosedSlots.Members members) {
+    JobSlots(JobMaster master, Set<ResourceID> connected, ClosedSlots.Members members) {
+        this.connected = connected;
         this.master = master;
         this.members = members;
+    }
+
+    /** A live view of the JobMaster's TaskManagers. */
+    Set<ResourceID> connected() {
+        return connected;
     }
 
     void close(Set<ResourceID> taskManagers) {

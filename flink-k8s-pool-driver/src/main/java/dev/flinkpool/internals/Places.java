@@ -1,19 +1,18 @@
 package dev.flinkpool.internals;
 
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
+import static java.util.stream.Collectors.toSet;
+
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.SlotProfile;
 import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionVertex;
+import org.apache.flink.runtime.jobmaster.slotpool.DeclarativeSlotPool;
 import org.apache.flink.runtime.jobmaster.slotpool.PhysicalSlotProvider;
 import org.apache.flink.runtime.jobmaster.slotpool.PhysicalSlotProviderImpl;
 import org.apache.flink.runtime.jobmaster.slotpool.PreviousAllocationSlotSelectionStrategy;
@@ -27,8 +26,9 @@ import org.apache.flink.runtime.scheduler.adaptive.allocator.SlotSharingSlotAllo
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has one restart placed as under local recovery, where each task goes back to its slot. A
- * standby's slot passes for the one that it replaces.
+ * While a job moves, each of its restarts is placed as under local recovery: a task goes back to
+ * its slot, so what a standby has fetched stays of use. A standby's slot passes for the one that it
+ * replaces. It lives on the JobMaster's thread.
  */
 final class Places {
     static final class Members {
@@ -60,94 +60,93 @@ final class Places {
     }
 
     private final SchedulerNG scheduler;
-    private final ExecutionGraph stopped;
+    private final Scheduling scheduling;
+    private final DeclarativeSlotPool pool;
     private final Members members;
+    private final Map<AllocationID, AllocationID> successors = new HashMap<>();
+    private @Nullable Runnable undo;
 
-    Places(SchedulerNG scheduler, ExecutionGraph stopped, Members members) {
+    Places(
+            SchedulerNG scheduler,
+            Scheduling scheduling,
+            DeclarativeSlotPool pool,
+            Members members) {
         this.scheduler = scheduler;
-        this.stopped = stopped;
+        this.scheduling = scheduling;
+        this.pool = pool;
         this.members = members;
     }
 
-    void keep(Map<AllocationID, AllocationID> successors, Runnable resume) {
-        if (scheduler instanceof AdaptiveScheduler) {
-            keepInNextGraph(successors, resume);
+    void keep() {
+        if (undo != null) {
             return;
         }
-        Object allocator = members.allocator.get(scheduler);
-        if (members.sharing.isInstance(allocator)) {
-            Object provider = members.provider.get(allocator);
-            SlotSelectionStrategy current = members.selection.get(provider);
-            Once once =
-                    Proxy.isProxyClass(current.getClass())
-                            ? (Once) Proxy.getInvocationHandler(current)
-                            : new Once(current);
-            once.wanted.clear();
-            for (ExecutionVertex task : stopped.getAllExecutionVertices()) {
-                task.findLastAllocation().ifPresent(slot -> once.wanted.put(slot, slot));
-            }
-            once.wanted.putAll(successors);
-            members.selection.set(provider, once.asStrategy());
+        if (scheduler instanceof AdaptiveScheduler) {
+            undo = members.localRecovery.replace(members.adaptiveAllocator.get(scheduler), true);
+        } else if (members.sharing.isInstance(members.allocator.get(scheduler))) {
+            Object provider = members.provider.get(members.allocator.get(scheduler));
+            undo =
+                    members.selection.replace(
+                            provider, preferringEarlierSlots(members.selection.get(provider)));
         }
-        resume.run();
+    }
+
+    void substitute(Map<AllocationID, AllocationID> standbysByLeaversSlot) {
+        keep();
+        successors.putAll(standbysByLeaversSlot);
+        if (scheduler instanceof AdaptiveScheduler) {
+            scheduling.latestGraph().ifPresent(this::rewriteSlotsOf);
+        }
+    }
+
+    AllocationID successorOf(AllocationID slot) {
+        return successors.getOrDefault(slot, slot);
+    }
+
+    void end() {
+        Optional.ofNullable(undo).ifPresent(Runnable::run);
+        undo = null;
+        successors.clear();
     }
 
     /** The adaptive scheduler reads the earlier slots from the graph that has ended. */
-    private void keepInNextGraph(Map<AllocationID, AllocationID> successors, Runnable resume) {
-        if (stopped.getState().isTerminalState()) {
-            for (ExecutionVertex task : stopped.getAllExecutionVertices()) {
-                Execution run = task.getCurrentExecutionAttempt();
-                AllocationID slot = run.getAssignedAllocationID();
-                members.lastSlot.set(run, successors.getOrDefault(slot, slot));
-            }
+    private void rewriteSlotsOf(ExecutionGraph graph) {
+        for (ExecutionVertex task : graph.getAllExecutionVertices()) {
+            Execution run = task.getCurrentExecutionAttempt();
+            members.lastSlot.set(run, successorOf(run.getAssignedAllocationID()));
         }
-        members.localRecovery.during(members.adaptiveAllocator.get(scheduler), true, resume);
     }
 
-    /**
-     * The default scheduler places tasks some steps later, so this stays, and serves each once. It
-     * is a proxy, since the strategy's first parameter changed its type in Flink 2.0.
-     */
-    private static final class Once implements InvocationHandler {
-        final Map<AllocationID, AllocationID> wanted = new HashMap<>();
-        private final SlotSelectionStrategy theJobs;
+    /** A proxy, since the strategy's first parameter changed its type in Flink 2.0. */
+    private SlotSelectionStrategy preferringEarlierSlots(SlotSelectionStrategy theJobs) {
+        SlotSelectionStrategy local = PreviousAllocationSlotSelectionStrategy.create(theJobs);
+        return Proxies.of(
+                SlotSelectionStrategy.class,
+                (proxy, method, arguments) ->
+                        arguments != null && arguments.length == 2
+                                ? Proxies.passOn(
+                                        local,
+                                        method,
+                                        new Object[] {
+                                            arguments[0], withSuccessors((SlotProfile) arguments[1])
+                                        })
+                                : Proxies.passOn(theJobs, method, arguments));
+    }
 
-        Once(SlotSelectionStrategy theJobs) {
-            this.theJobs = theJobs;
-        }
+    private SlotProfile withSuccessors(SlotProfile request) {
+        Set<AllocationID> earlier = successorsOf(request.getPreferredAllocations());
+        return SlotProfile.priorAllocation(
+                request.getTaskResourceProfile(),
+                request.getPhysicalSlotResourceProfile(),
+                request.getPreferredLocations(),
+                earlier,
+                // A task whose own slot is gone must not take another's.
+                earlier.stream().anyMatch(pool::containsFreeSlot)
+                        ? Set.of()
+                        : successorsOf(request.getReservedAllocations()));
+    }
 
-        SlotSelectionStrategy asStrategy() {
-            Class<SlotSelectionStrategy> type = SlotSelectionStrategy.class;
-            return type.cast(
-                    Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this));
-        }
-
-        @Override
-        public Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
-                throws ReflectiveOperationException {
-            if (arguments == null
-                    || arguments.length != 2
-                    || !(arguments[1] instanceof SlotProfile)) {
-                return method.invoke(theJobs, arguments);
-            }
-            SlotProfile request = (SlotProfile) arguments[1];
-            List<AllocationID> slots =
-                    request.getPreferredAllocations().stream()
-                            .map(wanted::remove)
-                            .filter(Objects::nonNull)
-                            .collect(Collectors.toList());
-            if (slots.isEmpty()) {
-                return method.invoke(theJobs, arguments);
-            }
-            return method.invoke(
-                    PreviousAllocationSlotSelectionStrategy.create(theJobs),
-                    arguments[0],
-                    SlotProfile.priorAllocation(
-                            request.getTaskResourceProfile(),
-                            request.getPhysicalSlotResourceProfile(),
-                            request.getPreferredLocations(),
-                            slots,
-                            Set.of()));
-        }
+    private Set<AllocationID> successorsOf(Collection<AllocationID> slots) {
+        return slots.stream().map(this::successorOf).collect(toSet());
     }
 }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toList;
 
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.runtime.jobmaster.JobMaster;
 import org.apache.flink.runtime.rpc.RpcEndpoint;
 import org.apache.flink.runtime.rpc.RpcService;
 
@@ -20,11 +19,11 @@ final class RpcEndpoints {
         endpoints = new HiddenField<>(rpc.getClass(), "actors", Map.class);
     }
 
-    List<JobMaster> jobMasters() {
+    <T> List<T> ofType(Class<T> type) {
         synchronized (lock.get(rpc)) {
             return endpoints.get(rpc).values().stream()
-                    .filter(JobMaster.class::isInstance)
-                    .map(JobMaster.class::cast)
+                    .filter(type::isInstance)
+                    .map(type::cast)
                     .collect(toList());
         }
     }

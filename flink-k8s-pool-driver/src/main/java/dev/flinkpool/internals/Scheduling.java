@@ -22,7 +22,14 @@ interface Scheduling {
     /** Empty while the job has no tasks that a move could stop. */
     Optional<ExecutionGraph> runningGraph();
 
+    /**
+     * The running graph, or the one that has ended. Empty while a first or next one is being made.
+     */
+    Optional<ExecutionGraph> latestGraph();
+
     RestartBackoffTimeStrategy strategy();
+
+    void useStrategy(RestartBackoffTimeStrategy strategy);
 
     /**
      * Stops the task, and those that have to restart with it. That uses no attempt, and shows
@@ -31,6 +38,12 @@ interface Scheduling {
      * @param longest by when the caller will have resumed it
      */
     Interruption interrupt(Execution task, PlannedMove cause, Duration longest);
+
+    /**
+     * Keeps back a restart of the job's own, while all of its tasks are still being cancelled.
+     * Flink stops waiting for those of a TaskManager that it loses. The restart keeps its back-off.
+     */
+    Interruption holdRestart(PlannedMove cause, Duration longest);
 
     /** The job has been given this free slot, while it may still have the one that it replaces. */
     default void adopt(AllocationID slot) {}

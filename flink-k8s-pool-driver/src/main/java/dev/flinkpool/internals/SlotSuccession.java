@@ -38,7 +38,7 @@ final class SlotSuccession implements Succession {
     /** A leaver's may be gone by the time that its standby is named. */
     private final List<SlotInfo> slotsBefore;
 
-    private final Map<AllocationID, AllocationID> successors = new HashMap<>();
+    private final Set<AllocationID> successors = new HashSet<>();
     private final Set<ResourceID> replaced = new HashSet<>();
     private int underWay;
     private boolean ended;
@@ -57,10 +57,6 @@ final class SlotSuccession implements Succession {
 
     boolean hasEnded() {
         return ended;
-    }
-
-    AllocationID successorOf(AllocationID slot) {
-        return successors.getOrDefault(slot, slot);
     }
 
     CompletableFuture<?> replace(
@@ -87,6 +83,8 @@ final class SlotSuccession implements Succession {
                         // A heartbeat fails any slot whose number is not the TaskManager's own.
                         numbered -> {
                             giveBackStopgaps(numbered.size());
+                            // First, since a job that waits for slots takes them at once.
+                            places.substitute(next);
                             // An offer would be refused while the job still has the leaver's slots.
                             pool.registerSlots(
                                     numbered,
@@ -96,7 +94,7 @@ final class SlotSuccession implements Succession {
                             next.values().stream()
                                     .filter(pool::containsFreeSlot)
                                     .forEach(scheduling::adopt);
-                            successors.putAll(next);
+                            successors.addAll(next.values());
                             replaced.add(leaver);
                         },
                         mainThread)
@@ -111,7 +109,7 @@ final class SlotSuccession implements Succession {
         Set<AllocationID> stopgaps = new HashSet<>();
         pool.getAllSlotsInformation().forEach(slot -> stopgaps.add(slot.getAllocationId()));
         slotsBefore.forEach(slot -> stopgaps.remove(slot.getAllocationId()));
-        successors.values().forEach(stopgaps::remove);
+        stopgaps.removeAll(successors);
         stopgaps.stream()
                 .filter(pool::containsFreeSlot)
                 .limit(most)
@@ -134,15 +132,6 @@ final class SlotSuccession implements Succession {
         service.releaseFreeSlotsOnTaskManager(
                 leaver, new FlinkExpectedException("A standby has taken over."));
         return !pool.containsSlots(leaver);
-    }
-
-    @Override
-    public void keepingPlaces(Runnable resume) {
-        if (successors.isEmpty()) {
-            resume.run();
-        } else {
-            places.keep(successors, resume);
-        }
     }
 
     @Override

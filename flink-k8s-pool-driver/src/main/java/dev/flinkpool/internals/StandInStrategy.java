@@ -1,14 +1,25 @@
 package dev.flinkpool.internals;
 
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.runtime.executiongraph.failover.RestartBackoffTimeStrategy;
 
-/** Answers in place of the user's restart strategy, which so never hears of a planned move. */
+/** Answers in place of the user's restart strategy, which so never hears of that failure. */
 final class StandInStrategy implements RestartBackoffTimeStrategy {
     private final Duration backoff;
+    private final BooleanSupplier isNewAttempt;
 
+    /** For a planned move, which Flink then neither counts nor files. */
     StandInStrategy(Duration backoff) {
+        this(backoff, () -> false);
+    }
+
+    /**
+     * @param isNewAttempt asked at each failure
+     */
+    StandInStrategy(Duration backoff, BooleanSupplier isNewAttempt) {
         this.backoff = backoff;
+        this.isNewAttempt = isNewAttempt;
     }
 
     @Override
@@ -21,9 +32,8 @@ final class StandInStrategy implements RestartBackoffTimeStrategy {
         return backoff.toMillis();
     }
 
-    /** False means that this is no new attempt. */
     @Override
     public boolean notifyFailure(Throwable cause) {
-        return false;
+        return isNewAttempt.getAsBoolean();
     }
 }

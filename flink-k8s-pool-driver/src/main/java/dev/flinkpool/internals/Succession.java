@@ -17,10 +17,5 @@ interface Succession {
         return false;
     }
 
-    /** The tasks that this resumes go to their earlier slots, or to those that replace them. */
-    default void keepingPlaces(Runnable resume) {
-        resume.run();
-    }
-
     default void end() {}
 }

@@ -70,7 +70,7 @@ public final class WarmControl {
     }
 
     private final JobMaster master;
-    private final SchedulerNG scheduler;
+    private final Places places;
     private final Scheduling scheduling;
     private final Executor mainThread;
     private final Members members;
@@ -83,10 +83,21 @@ public final class WarmControl {
             Executor mainThread,
             Members members) {
         this.master = master;
-        this.scheduler = scheduler;
+        this.places =
+                new Places(scheduler, scheduling, members.slots.poolOf(master), members.places);
         this.scheduling = scheduling;
         this.mainThread = mainThread;
         this.members = members;
+    }
+
+    /** From now on a restart puts each task back on its slot, whatever its cause. */
+    public void keepPlaces() {
+        mainThread.execute(places::keep);
+    }
+
+    /** The move is over, so Flink places tasks as before. */
+    public void forgetPlaces() {
+        mainThread.execute(places::end);
     }
 
     /** Empty while the job is not running. */
@@ -168,10 +179,10 @@ public final class WarmControl {
     }
 
     private void note(ExecutionVertex task, Map<AllocationID, String> places) {
-        SlotSuccession last = succession;
+
         Optional.ofNullable(task.getCurrentExecutionAttempt().getAssignedAllocationID())
                 .or(task::findLastAllocation)
-                .map(slot -> last == null ? slot : last.successorOf(slot))
+                .map(this.places::successorOf)
                 .ifPresent(slot -> places.put(slot, task.getID().toString()));
     }
 
@@ -192,13 +203,13 @@ public final class WarmControl {
                 .thenApply(done -> true);
     }
 
-    Succession beginSuccession(ExecutionGraph graph) {
+    Succession beginSuccession() {
         SlotSuccession begun =
                 new SlotSuccession(
                         members.slots.serviceOf(master),
                         members.slots.poolOf(master),
                         scheduling,
-                        new Places(scheduler, graph, members.places));
+                        places);
         succession = begun;
         return begun;
     }

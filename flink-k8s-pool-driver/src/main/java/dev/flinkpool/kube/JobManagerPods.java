@@ -14,18 +14,27 @@ import org.apache.flink.kubernetes.utils.Constants;
 import org.apache.flink.kubernetes.utils.KubernetesUtils;
 import org.jspecify.annotations.Nullable;
 
-/** One list of the cluster's JobManager pods, as seen from inside one of them. */
+/**
+ * One list of the cluster's JobManager pods, with their Deployment, as seen from inside one of
+ * them.
+ */
 public final class JobManagerPods {
     private static final String TEMPLATE_LABEL = "pod-template-hash";
 
     private final List<Pod> all;
     private final List<Pod> own;
     private final String version;
+    private final @Nullable Deployment deployment;
 
     /**
      * @param ownAddress a pod's host name may be set by the user, or be its node's
      */
-    public JobManagerPods(List<Pod> listed, String version, @Nullable String ownAddress) {
+    public JobManagerPods(
+            @Nullable Deployment deployment,
+            List<Pod> listed,
+            String version,
+            @Nullable String ownAddress) {
+        this.deployment = deployment;
         this.version = version;
         all = listed.stream().filter(pod -> !hasEnded(pod)).collect(toList());
         List<Pod> matching =
@@ -45,8 +54,26 @@ public final class JobManagerPods {
      * @param notOlderThan lets the API server answer from its cache. If null, it may read all of
      *     the namespace's pods from etcd
      */
-    public static JobManagerPods list(
+    public static JobManagerPods read(
             KubernetesClient client, String clusterId, @Nullable String notOlderThan) {
+        return list(
+                client,
+                clusterId,
+                notOlderThan,
+                client.apps().deployments().withName(clusterId).get());
+    }
+
+    /** As above, for a caller that asks nothing about the Deployment. */
+    static JobManagerPods list(
+            KubernetesClient client, String clusterId, @Nullable String notOlderThan) {
+        return list(client, clusterId, notOlderThan, null);
+    }
+
+    private static JobManagerPods list(
+            KubernetesClient client,
+            String clusterId,
+            @Nullable String notOlderThan,
+            @Nullable Deployment deployment) {
         ListOptions options = new ListOptions();
         options.setResourceVersion(notOlderThan);
         PodList pods =
@@ -54,6 +81,7 @@ public final class JobManagerPods {
                         .withLabels(KubernetesUtils.getJobManagerSelectors(clusterId))
                         .list(options);
         return new JobManagerPods(
+                deployment,
                 pods.getItems(),
                 pods.getMetadata().getResourceVersion(),
                 System.getenv(Constants.ENV_FLINK_POD_IP_ADDRESS));
@@ -64,7 +92,11 @@ public final class JobManagerPods {
     }
 
     /** Whether no JobManager is to follow, as in a deletion or the operator's upgrade. */
-    public static boolean isEnding(@Nullable Deployment jobManagers) {
+    public boolean clusterIsEnding() {
+        return isEnding(deployment);
+    }
+
+    static boolean isEnding(@Nullable Deployment jobManagers) {
         return jobManagers == null
                 || jobManagers.isMarkedForDeletion()
                 || Integer.valueOf(0).equals(jobManagers.getSpec().getReplicas());
@@ -83,16 +115,35 @@ public final class JobManagerPods {
         return own.stream().filter(Pod::isMarkedForDeletion).findFirst();
     }
 
-    public boolean hasSuccessor() {
-        return all.stream().anyMatch(pod -> !pod.isMarkedForDeletion());
+    /** Pods on the host's network may share an address. */
+    public boolean ownIsDeleted() {
+        return !own.isEmpty() && own.stream().allMatch(Pod::isMarkedForDeletion);
     }
 
-    public boolean hasRunningSuccessor() {
+    public boolean sidecarIsStopping() {
+        return ownIfDeleted().filter(PodViews::sidecarIsStopping).isPresent();
+    }
+
+    /** Whether a pod that is not being deleted has this address. */
+    public boolean stays(String address) {
         return all.stream()
                 .anyMatch(
                         pod ->
                                 !pod.isMarkedForDeletion()
-                                        && "Running".equals(pod.getStatus().getPhase()));
+                                        && address.equals(pod.getStatus().getPodIP()));
+    }
+
+    /** As under a quota that the leaver's own pod counts against. */
+    public boolean successorIsRefused() {
+        return all.stream().allMatch(Pod::isMarkedForDeletion)
+                && Optional.ofNullable(deployment).map(Deployment::getStatus).stream()
+                        .flatMap(status -> Metadata.each(status.getConditions()))
+                        .anyMatch(condition -> "ReplicaFailure".equals(condition.getType()));
+    }
+
+    /** A deleted pod's process may start at any moment, for all that its status tells. */
+    public boolean isAlone() {
+        return all.size() <= 1;
     }
 
     /** Whether the successors come from another template, and so may not have this jar. */

@@ -54,6 +54,12 @@ public final class PodViews {
                 .anyMatch(gate -> Marks.GATE.equals(gate.getName()));
     }
 
+    /** The kubelet tells nothing of a deleted pod's containers until all have ended. */
+    static boolean sidecarIsStopping(Pod pod) {
+        return pod.isMarkedForDeletion()
+                && Metadata.each(pod.getSpec().getContainers()).count() > 1;
+    }
+
     private PodView classify() {
         ObjectMeta metadata = pod.getMetadata();
         Optional<Notice> death = death().map(how -> Notice.of(Reason.WORKER_DIED, how));
@@ -78,6 +84,7 @@ public final class PodViews {
                 .version(Metadata.version(pod))
                 .phase(death.isPresent() ? PodView.Phase.DEAD : livePhase())
                 .ended(hasEnded())
+                .sidecarIsStopping(sidecarIsStopping(pod))
                 .node(pod.getSpec().getNodeName())
                 .deletionDue(due == null ? null : Instant.parse(due))
                 .deletionGrace(

@@ -144,7 +144,7 @@ final class Contender implements LeaderRetrievalListener {
                                         (loaded, failure) -> warmedUp(leader, loaded, failure));
             }
             retryIfFails(
-                    leader.standBy(warm)
+                    leader.standBy(rpc.getAddress(), warm)
                             .thenAcceptAsync(
                                     answer -> {
                                         if (!answer.isEmpty()) {
@@ -166,7 +166,7 @@ final class Contender implements LeaderRetrievalListener {
             }
             warm = true;
             // The call that is open would say so only a second later.
-            CompletableFuture<?> unused = leader.standBy(true);
+            CompletableFuture<?> unused = leader.standBy(rpc.getAddress(), true);
         }
 
         private void retryIfFails(CompletableFuture<?> step) {

@@ -1,16 +1,20 @@
 package dev.flinkpool.leader;
 
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.internals.DispatcherControl;
 import dev.flinkpool.internals.InheritedPlaces;
 import dev.flinkpool.internals.Lease;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.pool.Bequest;
 import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
 import org.apache.flink.runtime.rpc.RpcService;
@@ -23,10 +27,14 @@ import org.slf4j.LoggerFactory;
 public final class JobManagerProcess {
     private static final Logger LOG = LoggerFactory.getLogger(JobManagerProcess.class);
 
+    /** Flink halts a JVM that takes 5 s to shut down. */
+    private static final Duration OTHERS_PATIENCE = Duration.ofSeconds(6);
+
+    private static final Duration OTHERS_POLL = Duration.ofMillis(50);
+
     private final Configuration flinkConfig;
     private final Duration timeout;
-    private final Duration boot =
-            Duration.ofMillis(ManagementFactory.getRuntimeMXBean().getUptime());
+    private final DispatcherControl dispatcher;
     private final HighAvailabilityServices services;
     private final Lease.Members members = new Lease.Members();
     private final Executor blockable =
@@ -41,7 +49,8 @@ public final class JobManagerProcess {
             Duration timeout,
             RpcService rpc,
             HighAvailabilityServices services)
-            throws NoSuchFieldException {
+            throws ReflectiveOperationException {
+        this.dispatcher = new DispatcherControl(rpc);
         this.flinkConfig = flinkConfig;
         this.timeout = timeout;
         this.services = services;
@@ -90,7 +99,27 @@ public final class JobManagerProcess {
 
     /** Whether another JobManager is there to take a bequest. */
     public boolean hasHeir() {
-        return contenders.contenderSince().isPresent();
+        return contenders.contenderSince(any -> true).isPresent();
+    }
+
+    /**
+     * Call when the Deployment has been deleted. It blocks for a few seconds at most. A successor
+     * that is starting would take the lease of a leader that goes first, or write HA data again
+     * that this one has deleted.
+     */
+    public void outlastTheOthers() {
+        PodLookout lookout = lookout(new Lease(services, members));
+        AtomicBoolean alone = new AtomicBoolean();
+        for (Deadline due = Deadline.fromNow(OTHERS_PATIENCE);
+                due.hasTimeLeft() && !alone.get(); ) {
+            lookout.poll((pods, askedAt) -> alone.set(pods.isAlone()));
+            LockSupport.parkNanos(OTHERS_POLL.toNanos());
+        }
+    }
+
+    private PodLookout lookout(Lease lease) {
+        return new PodLookout(
+                lease.client(), flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID), blockable);
     }
 
     private void holdIfLeading() {
@@ -99,12 +128,13 @@ public final class JobManagerProcess {
             return;
         }
         try {
+            Lease lease = new Lease(services, members);
             new Resignation(
-                            flinkConfig,
-                            new Lease(services, members),
+                            new LeaderHold(Instant.now(), timeout),
+                            lookout(lease),
                             contenders,
-                            new LeaderHold(Instant.now(), timeout, boot),
-                            blockable)
+                            dispatcher,
+                            () -> LeaseRelease.atShutdown(lease, flinkConfig))
                     .await(current, () -> current.equals(leader.get()));
         } catch (Exception | LinkageError e) {
             LOG.warn("This JobManager stops with no handover.", e);

@@ -19,57 +19,118 @@ final class LeaderHold {
     /** GKE's node shutdown leaves a pod 15 s. */
     private static final Duration STOP_WINDOW = Duration.ofSeconds(12);
 
-    /** A ReplicaSet replaces a deleted pod at once, unless a quota refuses. */
-    private static final Duration POD_PATIENCE = Duration.ofSeconds(5);
+    /** Kubernetes' default, for as long as the API server has not told the pod's own. */
+    private static final Duration USUAL_GRACE = Duration.ofSeconds(30);
 
-    private static final int BOOT_FACTOR = 3;
+    /** A pod that has just gone counts against a quota for a moment more. */
+    private static final Duration QUOTA_PATIENCE = Duration.ofSeconds(5);
+
+    /** A drain evicts a node's pods one after another, so a standby's turn may be next. */
+    private static final Duration NEXT_EVICTION = Duration.ofSeconds(1);
+
+    /** The operator asks for a savepoint's result every 10 s. */
+    private static final Duration CLIENT_PATIENCE = Duration.ofSeconds(15);
 
     private final Instant since;
     private final Duration timeout;
-    private final Duration bootPatience;
-    private Instant lastWithoutProcess;
+    private @Nullable JobManagerPods pods;
+    private Instant seenAt = Instant.MIN;
+    private Instant lastOperation;
+    private Instant clientsServedAt;
+    private boolean awaitsClient;
 
-    /**
-     * @param ownBoot how long this JVM took until it could have stood by
-     */
-    LeaderHold(Instant since, Duration timeout, Duration ownBoot) {
-        // A successor with the driver off, or with an earlier jar, never calls.
-        this.bootPatience = ownBoot.multipliedBy(BOOT_FACTOR).plus(POD_PATIENCE);
-        this.lastWithoutProcess = since;
+    LeaderHold(Instant since, Duration timeout) {
         this.since = since;
         this.timeout = timeout;
+        this.lastOperation = since;
+        this.clientsServedAt = since;
+    }
+
+    /** It goes on from the last answer, however old. */
+    void see(JobManagerPods latest, Instant askedAt) {
+        pods = latest;
+        seenAt = askedAt;
+    }
+
+    /** The next leader would know nothing of a result that a client is about to fetch. */
+    void seeClients(boolean operationIsUnderWay, boolean resultIsUnfetched, Instant now) {
+        if (operationIsUnderWay) {
+            lastOperation = now;
+        }
+        awaitsClient = resultIsUnfetched && now.isBefore(lastOperation.plus(CLIENT_PATIENCE));
+        if (awaitsClient) {
+            clientsServedAt = now;
+        }
+    }
+
+    /** For a leader whose last job has ended, as by a stop. */
+    boolean awaitsClient(Instant now) {
+        return awaitsClient && now.isBefore(deadline());
+    }
+
+    /** Whether the JobManager at this address is known not to be leaving too. */
+    boolean stays(String podAddress) {
+        return pods != null && seenAt.isAfter(since.plus(NEXT_EVICTION)) && pods.stays(podAddress);
+    }
+
+    /** Whether no JobManager is to follow, as in a deletion or the operator's upgrade. */
+    boolean clusterIsEnding() {
+        return pods != null && pods.clusterIsEnding();
+    }
+
+    Instant deadline() {
+        Instant end =
+                pods == null
+                        ? since.plus(USUAL_GRACE)
+                        : pods.ownIfDeleted()
+                                .map(Pod::getMetadata)
+                                .map(this::endOfGrace)
+                                .orElse(since.plus(STOP_WINDOW));
+        return Collections.min(List.of(end.minus(EXIT_MARGIN), since.plus(timeout)));
     }
 
     /**
      * Empty if it is to go at once.
      *
-     * @param contenderSince since when another JobManager with this jar has been calling
+     * @param isCalled whether any JobManager with this jar is calling
+     * @param contenderSince since when one that {@link #stays} has been calling
      */
     Optional<LeaderExit> news(
-            JobManagerPods pods,
+            boolean isCalled,
             @Nullable Instant contenderSince,
             @Nullable Instant readySince,
-            Instant now) {
-        boolean hasContender = contenderSince != null;
-        if (pods.isRollingOut() && !hasContender) {
+            boolean aJobHasFailed) {
+        if (clusterIsEnding() || (pods != null && pods.isRollingOut() && !isCalled)) {
             return Optional.empty();
         }
-        Optional<ObjectMeta> deleted = pods.ownIfDeleted().map(Pod::getMetadata);
-        Instant end = deleted.map(this::endOfGrace).orElse(since.plus(STOP_WINDOW));
-        Instant deadline = Collections.min(List.of(end.minus(EXIT_MARGIN), since.plus(timeout)));
-        if (!pods.hasRunningSuccessor()) {
-            lastWithoutProcess = now;
-        }
-        String whyNoSuccessor = "";
-        if (!hasContender && deleted.isEmpty()) {
-            whyNoSuccessor = "a stop with no deletion starts no other JobManager";
-        } else if (!hasContender && !pods.hasSuccessor() && now.isAfter(since.plus(POD_PATIENCE))) {
-            whyNoSuccessor = "no pod is made for another JobManager until this one has gone";
-        } else if (!hasContender && now.isAfter(lastWithoutProcess.plus(bootPatience))) {
-            whyNoSuccessor = "the next JobManager runs, but has not called";
-        }
+        String whyNoSuccessor =
+                aJobHasFailed
+                        ? "a job failed while it was held, perhaps for that reason"
+                        : isCalled ? "" : whyNoneCanCome();
+        Instant prepared =
+                readySince == null || awaitsClient
+                        ? null
+                        : Collections.max(List.of(readySince, clientsServedAt));
         return Optional.of(
-                LeaderExit.of(since, deadline, contenderSince, readySince, whyNoSuccessor));
+                LeaderExit.of(
+                        since,
+                        deadline(),
+                        contenderSince,
+                        prepared,
+                        whyNoSuccessor,
+                        aJobHasFailed,
+                        pods != null && pods.sidecarIsStopping()));
+    }
+
+    private String whyNoneCanCome() {
+        if (pods != null && pods.ownIfDeleted().isEmpty()) {
+            return "a stop with no deletion starts no other JobManager";
+        }
+        return pods != null
+                        && pods.successorIsRefused()
+                        && seenAt.isAfter(since.plus(QUOTA_PATIENCE))
+                ? "no pod is made for another JobManager until this one has gone"
+                : "";
     }
 
     /** The API server's clock may be ahead of ours. */

@@ -1,27 +1,14 @@
 package dev.flinkpool.leader;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.flinkpool.internals.Lease;
-import dev.flinkpool.kube.JobManagerPods;
-import dev.flinkpool.kube.KubeApi;
+import dev.flinkpool.internals.DispatcherControl;
 import dev.flinkpool.plan.LeaderExit;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
-import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
 import org.apache.flink.kubernetes.pool.Bequest;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
-import org.apache.flink.util.concurrent.FutureUtils;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,133 +16,106 @@ import org.slf4j.LoggerFactory;
 final class Resignation {
     private static final Logger LOG = LoggerFactory.getLogger(Resignation.class);
     private static final long STEP_MILLIS = 10;
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
-    private static final long API_MILLIS = 2000;
 
     /** The driver looks at its deadline twice a second. */
     private static final Duration DRIVER_PATIENCE = Duration.ofSeconds(1);
 
-    /** Flink halts a JVM that takes 5 s to shut down. */
-    private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(4);
+    /** For Flink to delete the cluster, and to outlast a successor that has started. */
+    private static final Duration CLEAN_UP_TIME = Duration.ofSeconds(7);
 
-    private static final int RELEASE_ATTEMPTS = 3;
-
-    private final Configuration flinkConfig;
-    private final Lease lease;
-    private final SuccessionEndpoint contenders;
     private final LeaderHold hold;
-    private final Executor blockable;
+    private final PodLookout lookout;
+    private final SuccessionEndpoint contenders;
+    private final DispatcherControl dispatcher;
+    private final Runnable onHold;
 
+    /**
+     * @param onHold called once, unless the first look shows that the cluster is ending
+     */
     Resignation(
-            Configuration flinkConfig,
-            Lease lease,
-            SuccessionEndpoint contenders,
             LeaderHold hold,
-            Executor blockable) {
-        this.flinkConfig = flinkConfig;
-        this.lease = lease;
-        this.contenders = contenders;
+            PodLookout lookout,
+            SuccessionEndpoint contenders,
+            DispatcherControl dispatcher,
+            Runnable onHold) {
         this.hold = hold;
-        this.blockable = blockable;
+        this.lookout = lookout;
+        this.contenders = contenders;
+        this.dispatcher = dispatcher;
+        this.onHold = onHold;
     }
 
     /** Returns when Flink may shut down. */
     void await(Leader leader, BooleanSupplier stillLeads)
-            throws InterruptedException, ExecutionException, TimeoutException {
-        Optional<JobManagerPods> pods = look(null);
-        if (pods.isPresent()) {
-            releaseTheLeaseAtShutdown();
+            throws InterruptedException, TimeoutException {
+        leader.forgiveFailures();
+        while (!lookout.hasTried()) {
+            step();
         }
-        Instant nextLook = Instant.now().plus(LOOK_INTERVAL);
+        if (!hold.clusterIsEnding()) {
+            onHold.run();
+        }
         LeaderExit told = null;
         CompletableFuture<Bequest> bequest = new CompletableFuture<>();
-        while (!bequest.isDone()) {
-            Instant now = Instant.now();
-            if (pods.isPresent() && now.isAfter(nextLook)) {
-                pods = look(pods.orElseThrow().version());
-                nextLook = Instant.now().plus(LOOK_INTERVAL);
+        for (; ; step()) {
+            // Read first, since the driver notes an end before it completes the bequest.
+            boolean ready =
+                    bequest.isDone()
+                            && !(bequest.join().jobs.isEmpty() && hold.awaitsClient(Instant.now()));
+            boolean leads = stillLeads.getAsBoolean();
+            if (leader.applicationHasEnded() || dispatcher.isShuttingDown()) {
+                letTheApplicationEnd();
+                return;
             }
-            Optional<LeaderExit> news =
-                    pods.flatMap(
-                            seen ->
-                                    hold.news(
-                                            seen,
-                                            contenders.contenderSince().orElse(null),
-                                            contenders.readySince().orElse(null),
-                                            now));
-            if (news.isEmpty() || !stillLeads.getAsBoolean()) {
+            if (ready) {
+                dispatcher.stopWaitingForClients();
+                contenders.bequeath(bequest.join());
+                return;
+            }
+            Optional<LeaderExit> news = news(leader);
+            if (news.isEmpty() || !leads) {
                 LOG.info(
                         "This JobManager stops at once: its cluster is being ended or upgraded, or it no longer leads.");
                 return;
             }
-            if (now.isAfter(news.get().deadline().plus(DRIVER_PATIENCE))) {
+            if (Instant.now().isAfter(hold.deadline().plus(DRIVER_PATIENCE))) {
                 throw new TimeoutException("Its grace period leaves no more time.");
             }
             if (!news.get().equals(told)) {
                 told = news.get();
                 bequest = leader.prepareToResign(told);
             }
-            Thread.sleep(STEP_MILLIS);
-        }
-        contenders.bequeath(bequest.get());
-    }
-
-    /** Empty if the cluster is ending. */
-    private Optional<JobManagerPods> look(@Nullable String notOlderThan)
-            throws InterruptedException, ExecutionException, TimeoutException {
-        String clusterId = flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID);
-        KubernetesClient client = lease.client();
-        return FutureUtils.<Optional<JobManagerPods>>supplyAsync(
-                        () ->
-                                JobManagerPods.isEnding(
-                                                client.apps()
-                                                        .deployments()
-                                                        .withName(clusterId)
-                                                        .get())
-                                        ? Optional.empty()
-                                        : Optional.of(
-                                                JobManagerPods.list(
-                                                        client, clusterId, notOlderThan)),
-                        blockable)
-                .get(API_MILLIS, MILLISECONDS);
-    }
-
-    /** Flink tries that once, which fails if it meets a write to the same ConfigMap. */
-    private void releaseTheLeaseAtShutdown() {
-        lease.contendNoMore();
-        KubernetesClient client =
-                FlinkKubeClientFactory.getInstance().createFabric8ioKubernetesClient(flinkConfig);
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(() -> releaseWith(client), "flink-k8s-pool-lease"));
-    }
-
-    private void releaseWith(KubernetesClient client) {
-        Instant due = Instant.now().plus(SHUTDOWN_PATIENCE);
-        try (client) {
-            while (!lease.allHaveLeftTheElection()) {
-                if (Instant.now().isAfter(due)) {
-                    LOG.warn("Flink is slow to stop, so the lease is left to expire.");
-                    return;
-                }
-                Thread.sleep(STEP_MILLIS);
-            }
-            for (int attempt = 0; attempt < RELEASE_ATTEMPTS && !tryRelease(client); attempt++) {
-                Thread.sleep(STEP_MILLIS);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
     }
 
-    private boolean tryRelease(KubernetesClient client) {
-        try {
-            if (lease.release(client)) {
-                LOG.info("Released the lease, which Flink had kept.");
-            }
-            return true;
-        } catch (KubernetesClientException e) {
-            LOG.warn("Could not release the lease: {}", KubeApi.describe(e));
-            return false;
+    private Optional<LeaderExit> news(Leader leader) {
+        hold.seeClients(
+                dispatcher.hasOperationUnderWay(), dispatcher.hasUnfetchedResult(), Instant.now());
+
+        return hold.news(
+                contenders.contenderSince(any -> true).isPresent(),
+                contenders.contenderSince(hold::stays).orElse(null),
+                contenders.readySince(hold::stays).orElse(null),
+                leader.hasForgivenAFailure());
+    }
+
+    /**
+     * Flink keeps no record of an application that has ended, so a successor would run it again.
+     * This process keeps the lease until Flink has deleted the cluster, and then exits by itself.
+     */
+    private void letTheApplicationEnd() throws InterruptedException {
+        LOG.info(
+                "The application has ended, so this JobManager stays until Flink has deleted its cluster.");
+        while (!hold.clusterIsEnding()
+                && Instant.now().isBefore(hold.deadline().minus(CLEAN_UP_TIME))) {
+            step();
         }
+        dispatcher.endTheApplication();
+        Thread.sleep(CLEAN_UP_TIME.multipliedBy(2).toMillis());
+    }
+
+    private void step() throws InterruptedException {
+        lookout.poll(hold::see);
+        Thread.sleep(STEP_MILLIS);
     }
 }

@@ -3,11 +3,14 @@ package dev.flinkpool.leader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.apache.flink.kubernetes.pool.Bequest;
 import org.apache.flink.kubernetes.pool.LoadedClasses;
 import org.apache.flink.kubernetes.pool.SuccessionGateway;
@@ -37,11 +40,11 @@ public final class SuccessionEndpoint extends RpcEndpoint implements SuccessionG
     }
 
     @Override
-    public CompletableFuture<List<Bequest>> standBy(boolean warm) {
+    public CompletableFuture<List<Bequest>> standBy(String podAddress, boolean warm) {
         Instant now = Instant.now();
-        calls.hear(now);
+        calls.hear(podAddress, now);
         if (warm) {
-            warmCalls.hear(now);
+            warmCalls.hear(podAddress, now);
         }
         CompletableFuture<List<Bequest>> answer = new CompletableFuture<>();
         open.removeIf(CompletableFuture::isDone);
@@ -50,12 +53,12 @@ public final class SuccessionEndpoint extends RpcEndpoint implements SuccessionG
         return answer.completeOnTimeout(List.of(), ANSWER_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    Optional<Instant> contenderSince() {
-        return calls.since();
+    Optional<Instant> contenderSince(Predicate<String> podAddresses) {
+        return calls.since(podAddresses);
     }
 
-    Optional<Instant> readySince() {
-        return warmCalls.since();
+    Optional<Instant> readySince(Predicate<String> podAddresses) {
+        return warmCalls.since(podAddresses);
     }
 
     void bequeath(Bequest last) {
@@ -72,20 +75,28 @@ public final class SuccessionEndpoint extends RpcEndpoint implements SuccessionG
         }
     }
 
-    /** A run of calls, which a silence ends. */
+    /** Each caller's run of calls, which a silence ends. */
     private static final class Calls {
-        private volatile Instant first = Instant.MIN;
-        private volatile Instant last = Instant.MIN;
+        private final Map<String, Instant> first = new HashMap<>();
+        private final Map<String, Instant> last = new HashMap<>();
 
-        void hear(Instant now) {
-            first = since().orElse(now);
-            last = now;
+        synchronized void hear(String caller, Instant now) {
+            forgetTheSilent();
+            first.putIfAbsent(caller, now);
+            last.put(caller, now);
         }
 
-        Optional<Instant> since() {
-            return last.isAfter(Instant.now().minus(SILENCE))
-                    ? Optional.of(first)
-                    : Optional.empty();
+        synchronized Optional<Instant> since(Predicate<String> callers) {
+            forgetTheSilent();
+            return first.entrySet().stream()
+                    .filter(run -> callers.test(run.getKey()))
+                    .map(Map.Entry::getValue)
+                    .min(Instant::compareTo);
+        }
+
+        private void forgetTheSilent() {
+            last.values().removeIf(call -> call.isBefore(Instant.now().minus(SILENCE)));
+            first.keySet().retainAll(last.keySet());
         }
     }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides when a handover's leavers are cut over. One that is forced out goes by the deadline at
  * the latest. Any other goes only with a prepared standby and a fresh checkpoint of each of its
- * jobs.
+ * jobs. Both yield to whatever else happens to those jobs.
  */
 final class CutoverTiming {
     /** How long a forced leaver with a warm standby waits for the rest of its wave. */
@@ -33,6 +33,10 @@ final class CutoverTiming {
 
     private static final Duration LEAST_CHECKPOINT_BUDGET = Duration.ofSeconds(5);
     private static final Duration URGENT_RETRY = Duration.ofSeconds(1);
+
+    /** After so many failures the pause between tries grows no more. */
+    private static final int MOST_URGENT_RETRIES = 5;
+
     private static final Duration CALM_RETRY = Duration.ofSeconds(15);
     private static final String FOR_STANDBYS = "the standbys have started";
     private static final String FOR_PREPARATION = "the standbys have fetched state and warmed up";
@@ -43,6 +47,7 @@ final class CutoverTiming {
     private final List<Move> group;
     private final List<Move> forced;
     private final Map<String, JobState> jobs = new TreeMap<>();
+    private final Map<String, Activity> activities = new TreeMap<>();
     private final Map<String, CheckpointLog> logs;
     private final Instant deadline;
     private final Instant freshFrom;
@@ -61,6 +66,7 @@ final class CutoverTiming {
         this.freshFrom = freshFrom;
         this.now = now;
         group.forEach(move -> jobs.putAll(move.usage().jobs()));
+        group.forEach(move -> activities.putAll(move.activities()));
     }
 
     HandoverStep next() {
@@ -69,14 +75,18 @@ final class CutoverTiming {
 
     private HandoverStep voluntary() {
         Optional<Instant> warm = allSince(group, Move::preparedSince);
-        if (warm.isEmpty()) {
-            HandoverStep wait = awaitSuccessors(group, Set.of());
+        Optional<String> busy = busyJob();
+        if (warm.isEmpty() || busy.isPresent()) {
+            HandoverStep wait =
+                    warm.isEmpty()
+                            ? awaitSuccessors(group, Set.of())
+                            : HandoverStep.waitIn(
+                                    HandoverPhase.STARTING,
+                                    Set.of(),
+                                    forTheEndOf(busy.orElseThrow()));
             return now.isBefore(deadline) ? wait : HandoverStep.timeOut(wait.detail());
         }
-        // After a failure all jobs start again, or the others' checkpoints would grow old.
-        List<Instant> moments = new ArrayList<>(List.of(warm.get(), freshFrom));
-        jobs.keySet().forEach(job -> moments.add(log(job).lastFailure().plusNanos(1)));
-        Instant round = Collections.max(moments);
+        Instant round = roundFrom(Collections.max(List.of(warm.get(), freshFrom)));
         if (allCover(round)) {
             return HandoverStep.cutOver(group, Outcome.COMPLETED, CLEAN);
         }
@@ -90,29 +100,81 @@ final class CutoverTiming {
                 FOR_CHECKPOINT);
     }
 
+    /** After a failure all jobs start again, or the others' checkpoints would grow old. */
+    private Instant roundFrom(Instant earliest) {
+        List<Instant> moments = new ArrayList<>(List.of(earliest));
+        jobs.keySet().forEach(job -> moments.add(log(job).lastFailure().plusNanos(1)));
+        return Collections.max(moments);
+    }
+
     private HandoverStep forced() {
         Instant noticed =
                 Collections.min(forced.stream().map(move -> move.exit().since()).collect(toList()));
         Instant lastCall = deadline.minus(checkpointBudget(Duration.between(noticed, deadline)));
-        Instant ready = readySince().filter(lastCall::isAfter).orElse(lastCall);
+        Instant ready =
+                anyIsUnfit() ? noticed : readySince().filter(lastCall::isAfter).orElse(lastCall);
+        // A spot machine may vanish at any moment, so checkpoint at first notice too.
+        Set<String> first = due(log -> !log.covers(noticed));
         if (now.isBefore(ready)) {
-            // A spot machine may vanish at any moment, so checkpoint at first notice too.
-            Set<String> first = due(log -> !log.covers(noticed) && !log.keptFailingSince(noticed));
             return forced.stream().anyMatch(CutoverTiming::isLeftToFinish)
                     ? HandoverStep.waitIn(HandoverPhase.STARTING, first, FOR_BATCH)
                     : awaitSuccessors(withWave(), first);
         }
+        Optional<String> busy = busyJob().map(this::forTheEndOf);
+        if (busy.isPresent() && now.isBefore(lastCall)) {
+            return HandoverStep.waitIn(HandoverPhase.STARTING, first, busy.get());
+        }
         Instant go = Collections.max(List.of(ready, freshFrom));
+        Instant round = roundFrom(go);
         Predicate<CheckpointLog> worthWaiting =
-                log ->
-                        !log.covers(go)
-                                && !log.keptFailingSince(go)
-                                && (log.running() || now.plus(log.took()).isBefore(deadline));
-        if (now.isBefore(deadline) && !jobsWhere(worthWaiting).isEmpty()) {
+                log -> !log.covers(round) && isWorthWaitingFor(log, go);
+        if (now.isBefore(deadline) && (busy.isPresent() || !jobsWhere(worthWaiting).isEmpty())) {
             return HandoverStep.waitIn(
-                    HandoverPhase.CHECKPOINTING, due(worthWaiting), FOR_CHECKPOINT);
+                    HandoverPhase.CHECKPOINTING, due(worthWaiting), busy.orElse(FOR_CHECKPOINT));
         }
         return finishForced(noticed, go);
+    }
+
+    /**
+     * Checkpoints that fail may pass again, and the job runs on meanwhile. An unfit leaver has one
+     * try.
+     */
+    private boolean isWorthWaitingFor(CheckpointLog log, Instant go) {
+        boolean hadItsTry = log.lastFailure().isAfter(go) || now.isAfter(go.plus(timeFor(log)));
+        return !(anyIsUnfit() && hadItsTry)
+                && (log.running() || now.plus(log.took()).isBefore(deadline));
+    }
+
+    /** The first job that a cutover would disturb. One that an unfit leaver keeps down is not. */
+    private Optional<String> busyJob() {
+        boolean unfit = anyIsUnfit();
+        return jobs.keySet().stream()
+                .filter(
+                        job ->
+                                !activity(job).allowsCutover()
+                                        && !(unfit && activity(job).isRecovery()))
+                .findFirst();
+    }
+
+    private String forTheEndOf(String busyJob) {
+        return "job " + busyJob + " is no longer " + activity(busyJob).explanation();
+    }
+
+    private boolean anyIsUnfit() {
+        return forced.stream().anyMatch(this::isUnfit);
+    }
+
+    /** Held any longer, it would fail its jobs again and again. */
+    private boolean isUnfit(Move move) {
+        return move.exit().cause() == Exit.Cause.UNFIT
+                || (move.sidecarIsStopping()
+                        && move.usage().jobs().keySet().stream().anyMatch(this::isInTrouble));
+    }
+
+    private boolean isInTrouble(String job) {
+        return activity(job) == Activity.RESTARTING
+                || activity(job) == Activity.AWAITING_RESTART
+                || log(job).failuresInARow() > 1;
     }
 
     private static HandoverStep awaitSuccessors(List<Move> moves, Set<String> checkpoints) {
@@ -137,19 +199,23 @@ final class CutoverTiming {
             return HandoverStep.cutOver(going, Outcome.NO_STANDBY, whyNoStandby(cold.get(0)));
         }
         for (Map.Entry<String, JobState> job : jobs.entrySet()) {
-            CheckpointLog log = log(job.getKey());
-            if (!log.covers(noticed) || log.keptFailingSince(go)) {
+            String id = job.getKey();
+            if (!isCovered(id, go)
+                    && (!log(id).covers(noticed)
+                            || log(id).isFailing()
+                            || !activity(id).allowsCutover())) {
                 return HandoverStep.cutOver(
-                        going,
-                        Outcome.NO_CHECKPOINT,
-                        whyNoCheckpoint(job.getKey(), job.getValue()));
+                        going, Outcome.NO_CHECKPOINT, whyNoCheckpoint(id, job.getValue()));
             }
         }
         String detail = fresh ? CLEAN : "there was time for the first checkpoint only";
         return HandoverStep.cutOver(going, Outcome.COMPLETED, detail);
     }
 
-    private static String whyNoStandby(Move move) {
+    private String whyNoStandby(Move move) {
+        if (isUnfit(move)) {
+            return "its jobs are in trouble, and may need a sidecar that has stopped";
+        }
         if (move.exit().cause() == Exit.Cause.STOPPED) {
             return "a stop with no deletion leaves no time for a standby";
         }
@@ -159,6 +225,9 @@ final class CutoverTiming {
     }
 
     private String whyNoCheckpoint(String job, JobState state) {
+        if (activity(job) != Activity.UNDISTURBED) {
+            return "job " + job + " was still " + activity(job).explanation();
+        }
         if (!state.takesCheckpoints()) {
             return "job " + job + " takes no checkpoints";
         }
@@ -200,25 +269,38 @@ final class CutoverTiming {
 
     /** The time to keep for the last checkpoint: twice the first, within half of the window. */
     private Duration checkpointBudget(Duration window) {
-        if (window.isNegative() || jobsWhere(log -> true).isEmpty()) {
+        if (window.isNegative() || jobs.values().stream().noneMatch(JobState::takesCheckpoints)) {
             return Duration.ZERO;
         }
-        Duration budget = LEAST_CHECKPOINT_BUDGET;
+        Duration budget = Duration.ZERO;
         for (String job : jobs.keySet()) {
-            budget = Collections.max(List.of(budget, log(job).took().multipliedBy(2)));
+            budget = Collections.max(List.of(budget, timeFor(log(job))));
         }
         return Collections.min(List.of(budget, window.dividedBy(2)));
     }
 
-    private Set<String> due(Predicate<CheckpointLog> wanted) {
-        return jobsWhere(wanted.and(log -> !log.running() && !log.rests(now, URGENT_RETRY)));
+    private static Duration timeFor(CheckpointLog log) {
+        return Collections.max(List.of(LEAST_CHECKPOINT_BUDGET, log.took().multipliedBy(2)));
     }
 
+    private Set<String> due(Predicate<CheckpointLog> wanted) {
+        return jobsWhere(wanted.and(log -> !log.running() && !rests(log)));
+    }
+
+    private boolean rests(CheckpointLog log) {
+        return log.rests(
+                now,
+                URGENT_RETRY.multipliedBy(Math.min(log.failuresInARow(), MOST_URGENT_RETRIES)));
+    }
+
+    /** Among the jobs that could take a checkpoint now. */
     private Set<String> jobsWhere(Predicate<CheckpointLog> test) {
         Set<String> found = new TreeSet<>();
         jobs.forEach(
                 (job, state) -> {
-                    if (state.takesCheckpoints() && test.test(log(job))) {
+                    if (state.takesCheckpoints()
+                            && activity(job) == Activity.UNDISTURBED
+                            && test.test(log(job))) {
                         found.add(job);
                     }
                 });
@@ -226,7 +308,15 @@ final class CutoverTiming {
     }
 
     private boolean allCover(Instant moment) {
-        return jobs.keySet().stream().allMatch(job -> log(job).covers(moment));
+        return jobs.keySet().stream().allMatch(job -> isCovered(job, moment));
+    }
+
+    private boolean isCovered(String job, Instant moment) {
+        return activity(job) == Activity.AWAITING_RESTART || log(job).covers(moment);
+    }
+
+    private Activity activity(String job) {
+        return activities.getOrDefault(job, Activity.UNDISTURBED);
     }
 
     private CheckpointLog log(String job) {

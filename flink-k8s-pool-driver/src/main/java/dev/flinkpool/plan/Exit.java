@@ -12,6 +12,8 @@ public abstract class Exit {
         NODE_ENDING("its machine is about to end"),
         /** As in a node shutdown, or after a failed probe. */
         STOPPED("the kubelet is stopping it"),
+        /** For a JobManager that is held. */
+        UNFIT("it can no longer do its work"),
         /** Its jobs are restarting anyway. */
         WAVE("its node is about to be drained"),
         /** The standby must come from the same pool. */

@@ -19,17 +19,30 @@ public abstract class LeaderExit {
     /** Since when that one has also had this one's classes loaded. */
     public abstract @Nullable Instant preparedSince();
 
-    /** Why none can come until this one has gone. Empty while one may. */
+    /** Why it waits for none. Empty while it does. */
     public abstract String whyNoSuccessor();
+
+    /** Whether it may no longer be able to run its jobs. */
+    public abstract boolean unfit();
+
+    public abstract boolean sidecarIsStopping();
 
     public static LeaderExit of(
             Instant since,
             Instant deadline,
             @Nullable Instant successorSince,
             @Nullable Instant preparedSince,
-            String whyNoSuccessor) {
+            String whyNoSuccessor,
+            boolean unfit,
+            boolean sidecarIsStopping) {
         return new AutoValue_LeaderExit(
-                since, deadline, successorSince, preparedSince, whyNoSuccessor);
+                since,
+                deadline,
+                successorSince,
+                preparedSince,
+                whyNoSuccessor,
+                unfit,
+                sidecarIsStopping);
     }
 
     /** As the move of a worker that runs every job, so that it is timed by the same rules. */
@@ -41,7 +54,10 @@ public abstract class LeaderExit {
         boolean waits = whyNoSuccessor().isEmpty() && !jobs.isEmpty();
         return Move.of(
                         "",
-                        Exit.of(Exit.Cause.EVICTED, since(), deadline()),
+                        Exit.of(
+                                unfit() ? Exit.Cause.UNFIT : Exit.Cause.EVICTED,
+                                since(),
+                                deadline()),
                         Usage.busy(states),
                         waits ? successorSince() : since(),
                         null)

@@ -2,6 +2,7 @@ package dev.flinkpool.plan;
 
 import com.google.auto.value.AutoValue;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A busy worker that is to give way to its successor. */
@@ -23,6 +24,12 @@ public abstract class Move {
     /** Since when the namespace's quota has had no room for its standby. */
     public abstract @Nullable Instant overQuotaSince();
 
+    /** By job id. A job that is missing is undisturbed. */
+    public abstract Map<String, Activity> activities();
+
+    /** Whether a sidecar, which its jobs may or may not need, has got SIGTERM. */
+    public abstract boolean sidecarIsStopping();
+
     /** It is held only for batch work, and there is other room. */
     public final boolean shouldTakeNoNewTasks() {
         return exit().isForced()
@@ -37,13 +44,33 @@ public abstract class Move {
             Usage usage,
             @Nullable Instant warmSince,
             @Nullable Instant overQuotaSince) {
-        return new AutoValue_Move(worker, exit, usage, warmSince, warmSince, overQuotaSince);
+        return new AutoValue_Move(
+                worker, exit, usage, warmSince, warmSince, overQuotaSince, Map.of(), false);
     }
 
     /** For a successor that has more to do than to boot. */
     public final Move preparing(Readiness readiness) {
         Instant prepared = Readiness.of(warmSince(), "").and(readiness).since();
         return new AutoValue_Move(
-                worker(), exit(), usage(), warmSince(), prepared, overQuotaSince());
+                worker(),
+                exit(),
+                usage(),
+                warmSince(),
+                prepared,
+                overQuotaSince(),
+                activities(),
+                sidecarIsStopping());
+    }
+
+    public final Move during(Map<String, Activity> activities, boolean sidecarIsStopping) {
+        return new AutoValue_Move(
+                worker(),
+                exit(),
+                usage(),
+                warmSince(),
+                preparedSince(),
+                overQuotaSince(),
+                activities,
+                sidecarIsStopping);
     }
 }

@@ -40,6 +40,9 @@ public abstract class PodView {
     /** Whether the whole pod has ended, so that the kubelet restarts nothing in it. */
     public abstract boolean ended();
 
+    /** Whether it is being deleted, and has a sidecar that does not wait for the hold. */
+    public abstract boolean sidecarIsStopping();
+
     public abstract @Nullable String node();
 
     /** When its grace period ends, once it has been deleted. */
@@ -75,6 +78,7 @@ public abstract class PodView {
                 .ordinal(-1)
                 .bornAfter(0)
                 .ended(false)
+                .sidecarIsStopping(false)
                 .deletionGrace(Duration.ZERO)
                 .tiedToCache(false)
                 .leader(0)
@@ -100,6 +104,8 @@ public abstract class PodView {
         public abstract Builder phase(Phase value);
 
         public abstract Builder ended(boolean value);
+
+        public abstract Builder sidecarIsStopping(boolean value);
 
         public abstract Builder node(@Nullable String value);
 

@@ -61,11 +61,15 @@ final class Crew {
         return FutureUtils.waitForAll(answers);
     }
 
+    /** Tells the TaskManagers that the job has now. */
+    CompletableFuture<?> tellAll() {
+        toldAt = shop.now();
+        return control.taskManagers().thenComposeAsync(this::tell, shop.mainThread);
+    }
+
     void renewIfDue() {
         if (shop.hasPassed(RENEWAL, toldAt)) {
-            toldAt = shop.now();
-            CompletableFuture<?> unused =
-                    control.taskManagers().thenComposeAsync(this::tell, shop.mainThread);
+            CompletableFuture<?> unused = tellAll();
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
@@ -42,6 +43,9 @@ final class MovingJob {
 
     Readiness prepare(ResourceID leaver, Standby standby) {
         wantedAt = shop.now();
+        if (preparations.isEmpty()) {
+            control.keepPlaces();
+        }
         Crew known = crew;
         if (known == null) {
             askForOutline();
@@ -62,10 +66,7 @@ final class MovingJob {
         if (known == null) {
             askForOutline();
         } else if (told == null) {
-            told =
-                    control.taskManagers()
-                            .thenComposeAsync(known::tell, shop.mainThread)
-                            .handleAsync(this::toldAt, shop.mainThread);
+            told = known.tellAll().handleAsync(this::toldAt, shop.mainThread);
         }
         if (told != null && told.isDone()) {
             return Readiness.of(told.join(), "");
@@ -78,6 +79,16 @@ final class MovingJob {
             shop.observer.fault("have a job's TaskManagers keep their state", failure);
         }
         return shop.now();
+    }
+
+    /** A restart or a rescale may have brought TaskManagers that keep no copies yet. */
+    CompletableFuture<?> beforeCheckpoint() {
+        return crew == null
+                ? CompletableFuture.completedFuture(true)
+                : crew.tellAll()
+                        .thenApply(all -> true)
+                        .completeOnTimeout(false, RETRY.toMillis(), TimeUnit.MILLISECONDS)
+                        .handleAsync(this::toldAt, shop.mainThread);
     }
 
     CompletableFuture<?> catchUp() {
@@ -129,6 +140,7 @@ final class MovingJob {
     }
 
     void end() {
+        control.forgetPlaces();
         preparations.values().forEach(wanted -> wanted.preparation.end());
         if (crew != null) {
             crew.finish();

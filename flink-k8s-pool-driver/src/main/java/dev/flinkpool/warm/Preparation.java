@@ -66,12 +66,10 @@ final class Preparation {
         }
         return crew.control
                 .takeOver(leaver, standby, slots -> known.allocate(crew.job.id, slots))
-                .thenCompose(
-                        moved ->
-                                moved
-                                        ? known.offerSlots(crew.job.id).thenApply(done -> true)
-                                        : CompletableFuture.completedFuture(false))
-                .exceptionally(this::leaveSlotsToFlink);
+                .exceptionally(this::leaveSlotsToFlink)
+                // Also those that came too late: the job takes them, or has them freed.
+                .thenCompose(moved -> known.offerSlots(crew.job.id))
+                .handle((done, failure) -> failure == null || leaveSlotsToFlink(failure));
     }
 
     /** If the agent does not hear this, it cleans up by itself. */

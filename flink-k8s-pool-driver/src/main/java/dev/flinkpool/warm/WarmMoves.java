@@ -12,14 +12,24 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.util.concurrent.FutureUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** All standbys that are being prepared. Work goes on for as long as the engine asks about it. */
 public final class WarmMoves {
+    private static final Logger LOG = LoggerFactory.getLogger(WarmMoves.class);
+
+    /**
+     * A job's master that is busy must not keep the JobManager, whose last checkpoint grows old.
+     */
+    private static final long PLACES_MILLIS = 500;
+
     private final Workshop shop;
     private final Function<String, Optional<WarmControl>> controls;
     private final Map<String, Standby> standbysByPodUid = new HashMap<>();
@@ -79,12 +89,35 @@ public final class WarmMoves {
         return standbysByPodUid.values().stream().anyMatch(standby -> standby.takeovers > 0);
     }
 
-    /** One task for each slot of the moving jobs. */
+    /**
+     * One task for each slot of the moving jobs. It never fails, and leaves out a job that is slow
+     * to tell.
+     */
     public CompletableFuture<Map<AllocationID, String>> places() {
         Map<AllocationID, String> all = new ConcurrentHashMap<>();
         List<CompletableFuture<?>> answers = new ArrayList<>();
-        jobs.values().forEach(job -> answers.add(job.control.places().thenAccept(all::putAll)));
+        jobs.forEach(
+                (id, job) ->
+                        answers.add(
+                                job.control
+                                        .places()
+                                        .orTimeout(PLACES_MILLIS, TimeUnit.MILLISECONDS)
+                                        .thenAccept(all::putAll)
+                                        .exceptionally(
+                                                failure -> {
+                                                    LOG.warn(
+                                                            "The next leader cannot be told where the tasks of job {} ran, so they may download their state.",
+                                                            id,
+                                                            failure);
+                                                    return null;
+                                                })));
         return FutureUtils.waitForAll(answers).thenApply(done -> all);
+    }
+
+    /** It never fails, and completes on the main thread. */
+    public CompletableFuture<?> beforeCheckpoint(String job) {
+        MovingJob moving = jobs.get(job);
+        return moving == null ? CompletableFuture.completedFuture(true) : moving.beforeCheckpoint();
     }
 
     /** Call when a checkpoint has completed. It never fails, and completes on the main thread. */

@@ -24,7 +24,8 @@ class PlannedRestartsTest {
                             notices.add(notice);
                         }
                     },
-                    Runnable::run);
+                    Runnable::run,
+                    true);
 
     @Test
     void aMissingMemberIsNamedOnceAtTheStart() {

@@ -98,7 +98,9 @@ class PoolResourceManagerTest extends ResourceManagerRig {
         List<Pod> before = admitted();
         Instant now = driver.clock().instant();
         mainThread.execute(
-                () -> driver.engine().leaderStops(LeaderExit.of(now, now, now, now, "")));
+                () ->
+                        driver.engine()
+                                .leaderStops(LeaderExit.of(now, now, now, now, "", false, false)));
         letPass(1000);
 
         gateway.disconnectTaskManager(

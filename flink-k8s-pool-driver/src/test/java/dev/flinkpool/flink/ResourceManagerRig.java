@@ -167,7 +167,7 @@ abstract class ResourceManagerRig {
 
     Pod evictOne() {
         Pod leaver = admitted().get(0);
-        onMainThread(() -> model.api.deletePod(leaver.name, 330_000, Actor.OUTSIDER));
+        onMainThread(() -> model.api.deletePod(leaver.name, 20_000, Actor.OUTSIDER));
         letPass(10_000);
         return leaver;
     }

@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Times are seconds after the first notice. */
 class HandoverPlannerTest {
@@ -92,26 +94,84 @@ class HandoverPlannerTest {
     }
 
     @Test
-    void pausesAfterAFailureAndGivesUpAfterThree() {
+    void pausesEverLongerAfterFailuresAndGivesUpOnlyAtTheDeadline() {
         Move move = evicted("w", 300, 10, "a");
         failed("a", 11);
         assertWaits(step(11, move));
         assertThat(step(12, move).checkpoint()).containsExactly("a");
 
-        failed("a", 13);
-        failed("a", 15);
-        HandoverStep step = step(15, move);
+        List.of(13, 15).forEach(at -> failed("a", at));
+        assertWaits(step(17, move));
+        assertThat(step(18, move).checkpoint()).containsExactly("a");
 
-        assertEnds(step, Outcome.NO_CHECKPOINT, move);
-        assertThat(step.detail()).contains("disk full");
+        assertEnds(step(300, move), Outcome.NO_CHECKPOINT, move);
+        assertThat(step(300, move).detail()).contains("disk full");
     }
 
     @Test
-    void failuresBeforeTheStandbyWasWarmDoNotUseUpTheLastCheckpoint() {
-        List.of(1, 3, 5).forEach(at -> failed("a", at));
+    void whileOneJobsCheckpointsFailTheOthersStayFresh() {
+        completed("b", 11, 12);
+        failed("a", 100);
 
-        assertWaits(step(8, evicted("w", 300, COLD, "a")));
-        assertThat(step(10, evicted("w", 300, 10, "a")).checkpoint()).containsExactly("a");
+        assertThat(step(101, evicted("w", 300, 10, "a", "b")).checkpoint())
+                .containsExactly("a", "b");
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            mode = EnumSource.Mode.EXCLUDE,
+            names = {"UNDISTURBED", "AWAITING_RESTART"})
+    void onlyTheDeadlineOverridesWhatTheJobIsDoing(Activity activity) {
+        completed("a", 0, 1);
+        Move move = evicted("w", 300, 10, "a").during(Map.of("a", activity), false);
+        Move voluntary = voluntary("w", Exit.Cause.OUTDATED, 10).during(move.activities(), false);
+
+        assertWaits(step(20, move));
+        assertWaits(step(299, move));
+        assertEnds(step(300, move), Outcome.NO_CHECKPOINT, move);
+        assertThat(step(300, move).detail()).isEqualTo("job a was still " + activity.explanation());
+        assertWaits(step(20, voluntary));
+        assertEnds(step(300, voluntary), Outcome.TIMED_OUT);
+    }
+
+    @Test
+    void aRestartThatIsDueAnywayIsUsedOnceTheStandbyIsReady() {
+        Map<String, Activity> standing = Map.of("a", Activity.AWAITING_RESTART);
+        Move ready = evicted("w", 300, 10, "a").during(standing, false);
+
+        assertWaits(step(9, evicted("w", 300, COLD, "a").during(standing, false)));
+        assertEnds(step(10, ready), Outcome.COMPLETED, ready);
+    }
+
+    @Test
+    void aLeaverWhoseSidecarStopsIsHeldOnlyUntilItsJobIsInTrouble() {
+        completed("a", 0, 1);
+        Move move = evicted("w", 300, COLD, "a");
+        Move restarting = move.during(Map.of("a", Activity.RESTARTING), true);
+
+        assertWaits(step(6, move.during(Map.of(), true)));
+        assertWaits(step(6, move.during(Map.of("a", Activity.STOPPING), true)));
+        assertEnds(step(6, restarting), Outcome.NO_STANDBY, restarting);
+    }
+
+    @Test
+    void anUnfitLeaverHasOneTryAtACheckpoint() {
+        Move move =
+                Move.of(
+                        "",
+                        Exit.of(Exit.Cause.UNFIT, at(0), at(300)),
+                        Usage.busy(Map.of("a", JobState.MOVABLE)),
+                        at(0),
+                        null);
+        freshFrom = 6;
+        assertThat(step(6, move).checkpoint()).containsExactly("a");
+
+        logs.put("a", CheckpointLog.EMPTY.started());
+        assertWaits(step(11, move));
+        assertEnds(step(12, move), Outcome.NO_CHECKPOINT, move);
+
+        failed("a", 7);
+        assertEnds(step(7, move), Outcome.NO_CHECKPOINT, move);
     }
 
     @Test

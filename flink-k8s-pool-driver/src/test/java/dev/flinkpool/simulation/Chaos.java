@@ -9,6 +9,7 @@ import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
 import dev.flinkpool.model.Workload;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,7 +56,7 @@ final class Chaos {
         this.conditions = world.conditions;
         drawConditions();
         double share = time.pick(List.of(0.1, 0.25, 0.5));
-        Stream.of(onPodsAndNodes(), onKubernetes(), onTheJobManager())
+        Stream.of(onPodsAndNodes(), onJobs(), onKubernetes(), onTheJobManager())
                 .flatMap(List::stream)
                 .filter(trouble -> time.chance(share))
                 .forEach(troubles::add);
@@ -163,6 +164,37 @@ final class Chaos {
                 new Trouble("pools change", () -> world.setPools(poolsOf(time.pick(POOLS)))));
     }
 
+    private List<Trouble> onJobs() {
+        List<Trouble> all = new ArrayList<>();
+        for (Activity request :
+                List.of(
+                        Activity.SAVEPOINT,
+                        Activity.STOPPING,
+                        Activity.ENDING,
+                        Activity.FINISHING)) {
+            all.add(
+                    new Trouble(
+                            "a job is " + request.explanation(),
+                            () ->
+                                    world.request(
+                                            anyJob(),
+                                            request,
+                                            time.pick(List.of(100L, 3000L, 15_000L)))));
+        }
+        all.add(
+                onLeader(
+                        "a task fails",
+                        leader -> {
+                            leader.flink.jobs.interrupt(anyJob());
+                            leader.flink.allocateSoon();
+                        }));
+        return all;
+    }
+
+    private Job anyJob() {
+        return time.pick(new ArrayList<>(world.jobs.values()));
+    }
+
     private List<Trouble> onKubernetes() {
         return List.of(
                 new Trouble("controllers restart", () -> world.plane.restartControllers(gap())),
@@ -195,6 +227,7 @@ final class Chaos {
         return List.of(
                 onLeader("driver loses a watch", leader -> leader.watches.loseOne(gap())),
                 onLeader("driver's watch stalls", leader -> leader.watches.stallOne(gap())),
+                onLeader("JobManager is evicted", leader -> LeaderEviction.begin(world, leader)),
                 onLeader("JobManager crashes", leader -> crash()),
                 onLeader(
                         "JobManager will crash at a write",

@@ -33,6 +33,14 @@ class HandoverRulesTest {
                         Rules.with(new SkipsCheckpointsWhenForced()),
                         CheckpointRule.FORCED),
                 argumentSet(
+                        "a move yields to its job",
+                        Rules.with(new OverlooksActivities()),
+                        CheckpointRule.DISTURBED),
+                argumentSet(
+                        "no savepoint or stop begins under a cutover",
+                        Rules.withoutReservations(),
+                        CheckpointRule.DISTURBED),
+                argumentSet(
                         "an old checkpoint does not count",
                         Rules.with(new NeverForgetsACheckpoint()),
                         CheckpointRule.VOLUNTARY),
@@ -103,6 +111,23 @@ class HandoverRulesTest {
             boolean completedOnce =
                     !log.equals(CheckpointLog.EMPTY) && !log.running() && !log.isFailing();
             return completedOnce && !move.exit().isForced();
+        }
+    }
+
+    private static final class OverlooksActivities extends HandoverPlanner {
+        @Override
+        public HandoverStep next(
+                List<Move> moves,
+                Map<String, CheckpointLog> logs,
+                Instant deadline,
+                Instant freshFrom,
+                Instant now) {
+            return super.next(
+                    moves.stream().map(move -> move.during(Map.of(), false)).toList(),
+                    logs,
+                    deadline,
+                    freshFrom,
+                    now);
         }
     }
 

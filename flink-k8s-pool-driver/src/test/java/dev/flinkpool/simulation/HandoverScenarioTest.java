@@ -136,11 +136,11 @@ class HandoverScenarioTest extends Scenario {
     }
 
     @EveryKind
-    void aFailingCheckpointIsNamedAndDoesNotHoldTheDrain(WorkloadKind kind) {
+    void aFailingCheckpointIsTriedUntilTheDeadlineAndNamed(WorkloadKind kind) {
         startWithJob(kind, 5);
         job.checkpointsFail = true;
 
-        assertThat(awaitGone(drainOne())).isLessThan(15 * SECOND);
+        assertThat(awaitGone(drainOne())).isBetween(295 * SECOND, 300 * SECOND);
         awaitRest();
 
         assertThat(notices(Reason.HANDOVER_NO_CHECKPOINT))

@@ -1,5 +1,6 @@
 package dev.flinkpool.simulation;
 
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,15 @@ final class Job {
     boolean requirementsHeld;
 
     long restoreTime = JobMasters.RESTART_TIME;
+
+    /** A savepoint, a stop or an end that is under way, or else UNDISTURBED. */
+    Activity request = Activity.UNDISTURBED;
+
+    /** Until then a savepoint or a stop is put off. */
+    long reservedUntil;
+
+    /** When its last request or restore began. */
+    long busySince;
 
     boolean running;
     long runningSince;

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import org.apache.flink.kubernetes.pool.Bequest;
 
 /** One JobManager process: the real engine and a model of Flink, on a thread that can freeze. */
 final class JobManager implements Executor {
@@ -55,6 +56,10 @@ final class JobManager implements Executor {
                         Clock.offset(time, Duration.ofMillis(skew)),
                         this::wake);
         watches = new ModelWatches(port, engine.view(), this, this::start, this::wake);
+    }
+
+    void inherit(Bequest bequest) {
+        engine.inherit(bequest);
     }
 
     boolean isLeader() {
@@ -119,7 +124,7 @@ final class JobManager implements Executor {
         after(Engine.TICK.toMillis(), this::tick);
     }
 
-    private void wake() {
+    void wake() {
         if (!passDue) {
             passDue = true;
             after(

@@ -1,6 +1,8 @@
 package dev.flinkpool.simulation;
 
 import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.Activity;
+import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.simulation.ModelFlink.Worker;
 import java.util.Collection;
@@ -82,6 +84,7 @@ final class JobMasters {
             }
         }
         if (missing <= 0 && !job.running && !backingOff && deploying.add(job)) {
+            job.busySince = time.now();
             host.after(job.restoreTime, () -> deploy(job));
         }
         return missing;
@@ -97,10 +100,19 @@ final class JobMasters {
         return slots;
     }
 
+    Activity activityOf(Job job) {
+        if (job == null || job.request != Activity.UNDISTURBED) {
+            return job == null ? Activity.ENDING : job.request;
+        }
+        if (job.running || job.nature == JobState.BATCH) {
+            return Activity.UNDISTURBED;
+        }
+        return deploying.contains(job) ? Activity.RESTORING : Activity.AWAITING_RESTART;
+    }
+
     CompletableFuture<?> checkpoint(String jobId) {
         Job job = world.jobs.get(jobId);
         if (job == null || !job.running || !job.nature.takesCheckpoints() || !host.isLeader()) {
-            rule.failed(job);
             return CompletableFuture.failedFuture(new IllegalStateException("not running"));
         }
         CompletableFuture<Void> result = new CompletableFuture<>();
@@ -110,12 +122,15 @@ final class JobMasters {
         host.after(
                 job.checkpointTime,
                 () -> {
-                    if (job.running && job.runningSince <= began && !job.checkpointsFail) {
+                    if (job.running
+                            && job.runningSince <= began
+                            && !job.checkpointsFail
+                            && job.request == Activity.UNDISTURBED) {
                         job.savedUpTo = Math.max(job.savedUpTo, began);
                         rule.completed(job, began);
                         result.complete(null);
                     } else {
-                        rule.failed(job);
+
                         result.completeExceptionally(new IllegalStateException("declined"));
                     }
                 });

@@ -148,7 +148,9 @@ class LeaderScenarioTest extends Scenario {
                         evictedAt.plusMillis(WINDOW),
                         successorSince,
                         preparedSince,
-                        whyNone));
+                        whyNone,
+                        false,
+                        false));
     }
 
     /** Returns how long the leader took to resign. */

@@ -4,6 +4,7 @@ import dev.flinkpool.engine.FlinkPort;
 import dev.flinkpool.engine.Grant;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Readiness;
@@ -63,12 +64,14 @@ final class ModelFlink implements FlinkPort {
     final JobMasters jobs;
     final Preparations preparations;
     Runnable onCheckpoint = () -> {};
+    Runnable onResignation = () -> {};
     boolean hasHeir;
     Bequest bequest;
 
     private final World world;
     private final Timeline time;
     private final JobManager host;
+    private final Activities activities;
     private final Set<String> everGranted = new HashSet<>();
     private List<String> returning = List.of();
     private boolean allocationDue;
@@ -79,6 +82,7 @@ final class ModelFlink implements FlinkPort {
         this.host = host;
         this.preparations = new Preparations(world, host);
         this.jobs = new JobMasters(world, host, workers.values());
+        this.activities = new Activities(world, host, jobs);
     }
 
     void recover(List<PodView> adopted) {
@@ -197,6 +201,16 @@ final class ModelFlink implements FlinkPort {
     }
 
     @Override
+    public Activity activity(String jobId) {
+        return activities.latest(jobId);
+    }
+
+    @Override
+    public boolean reserve(String jobId) {
+        return activities.reserve(jobId);
+    }
+
+    @Override
     public Map<String, JobState> jobs() {
         Map<String, JobState> states = new HashMap<>();
         world.jobs.values().forEach(job -> states.put(job.id, job.state()));
@@ -206,6 +220,7 @@ final class ModelFlink implements FlinkPort {
     @Override
     public boolean resign(Bequest last) {
         bequest = last;
+        onResignation.run();
         return hasHeir;
     }
 
@@ -215,7 +230,7 @@ final class ModelFlink implements FlinkPort {
     }
 
     @Override
-    public void cutOver(PodView pod, String diagnostics) {
+    public void cutOver(PodView pod, String diagnostics, boolean standbyHasBooted) {
         Worker worker = workers.get(pod.name());
         if (worker != null && !worker.stopped) {
             checkCutover(worker);

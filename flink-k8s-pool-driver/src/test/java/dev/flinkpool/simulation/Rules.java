@@ -14,23 +14,28 @@ record Rules(
         ScalePlanner scale,
         BiFunction<Duration, Duration, StartPlanner> start,
         HandoverPlanner handover,
-        Set<Safeguard> without) {
+        Set<Safeguard> without,
+        boolean reserves) {
     static final Rules ALL = with(new ScalePlanner());
 
     static Rules with(ScalePlanner planner) {
-        return new Rules(planner, StartPlanner::new, new HandoverPlanner(), Set.of());
+        return new Rules(planner, StartPlanner::new, new HandoverPlanner(), Set.of(), true);
     }
 
     static Rules with(BiFunction<Duration, Duration, StartPlanner> planner) {
-        return new Rules(ALL.scale, planner, ALL.handover, Set.of());
+        return new Rules(ALL.scale, planner, ALL.handover, Set.of(), true);
     }
 
     static Rules with(HandoverPlanner planner) {
-        return new Rules(ALL.scale, ALL.start, planner, Set.of());
+        return new Rules(ALL.scale, ALL.start, planner, Set.of(), true);
     }
 
     static Rules without(Safeguard safeguard) {
-        return new Rules(ALL.scale, ALL.start, ALL.handover, Set.of(safeguard));
+        return new Rules(ALL.scale, ALL.start, ALL.handover, Set.of(safeguard), true);
+    }
+
+    static Rules withoutReservations() {
+        return new Rules(ALL.scale, ALL.start, ALL.handover, Set.of(), false);
     }
 
     Planners planners(Duration startTimeout, Duration spillOverTimeout) {

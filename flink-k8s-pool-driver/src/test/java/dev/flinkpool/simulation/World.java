@@ -11,6 +11,7 @@ import dev.flinkpool.model.Delay;
 import dev.flinkpool.model.Nodes;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.plan.ProtectionCause;
@@ -161,6 +162,26 @@ final class World {
         }
         job.parallelism = parallelism;
         tellLeader(ModelFlink::allocateSoon);
+    }
+
+    /** A savepoint, or a stop, a cancel or the end of the input, after which the job has ended. */
+    void request(Job job, Activity request, long takes) {
+        boolean deferrable = request == Activity.SAVEPOINT || request == Activity.STOPPING;
+        if (deferrable && time.now() < job.reservedUntil) {
+            time.after(job.reservedUntil - time.now(), () -> request(job, request, takes));
+        } else if (job.running && job.request == Activity.UNDISTURBED) {
+            time.log(() -> job.id + " is " + request.explanation());
+            job.request = request;
+            job.busySince = time.now();
+            time.after(
+                    takes,
+                    () -> {
+                        job.request = Activity.UNDISTURBED;
+                        if (request != Activity.SAVEPOINT) {
+                            cancel(job);
+                        }
+                    });
+        }
     }
 
     void cancel(Job job) {

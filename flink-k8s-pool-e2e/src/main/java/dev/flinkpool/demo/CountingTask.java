@@ -4,18 +4,22 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.ObjectInputStream;
 import java.io.Writer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * With exactly-once state, record {@code n} finds that its key has been seen {@code n / KEYS}
@@ -41,6 +45,21 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     /** While this file is in the folder, a task that starts waits before it restores its state. */
     public static final String HOLD_START_FILE = "hold-start";
 
+    /** A task takes as many seconds to close as this file holds. */
+    public static final String SLOW_CLOSE_FILE = "slow-close";
+
+    /** Where {@link #SLOW_CLOSE_FILE} slows only the tasks of one pod. */
+    public static final String OWN_FOLDER = "/dev/shm";
+
+    /** A task that opens with this file in the folder fails if its predecessor has not closed. */
+    public static final String ONE_CONSUMER_FILE = "one-consumer";
+
+    /** The task that finds this file deletes it, and throws. */
+    public static final String THROW_ONCE_FILE = "throw-once";
+
+    /** While this file is in the folder, a task that gets a record fails its job for good. */
+    public static final String FAIL_FILE = "fail";
+
     private static final long serialVersionUID = 1L;
 
     private final String folder;
@@ -54,6 +73,8 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
 
     @SuppressWarnings("NullAway.Init")
     private transient Writer journal;
+
+    private transient @Nullable FileChannel partition;
 
     CountingTask(String folder, int ballastMb) {
         this.folder = folder;
@@ -70,6 +91,9 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
 
     @Override
     public void open(OpenContext context) throws IOException {
+        if (Files.exists(Path.of(folder, ONE_CONSUMER_FILE))) {
+            lockPartition(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
+        }
         Path journals = Files.createDirectories(Path.of(folder, JOURNAL_FOLDER));
         journal = Files.newBufferedWriter(journals.resolve(UUID.randomUUID().toString()));
     }
@@ -78,6 +102,13 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     public void processElement(Long number, Context context, Collector<Long> out) throws Exception {
         if (Files.exists(Path.of(folder, CRASH_FILE))) {
             Runtime.getRuntime().halt(1);
+        }
+        if (Files.deleteIfExists(Path.of(folder, THROW_ONCE_FILE))) {
+            throw new IllegalStateException("The task was told to throw");
+        }
+        if (Files.exists(Path.of(folder, FAIL_FILE))) {
+            throw new SuppressRestartsException(
+                    new IllegalStateException("The job was told to fail"));
         }
         if (Files.exists(Path.of(folder, SLOW_FILE))) {
             Thread.sleep(20);
@@ -104,6 +135,22 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     public void close() throws IOException {
         if (journal != null) {
             journal.close();
+            Delay.byFile(folder, SLOW_CLOSE_FILE);
+            Delay.byFile(OWN_FOLDER, SLOW_CLOSE_FILE);
+        }
+        if (partition != null) {
+            partition.close();
+        }
+    }
+
+    private void lockPartition(int index) throws IOException {
+        partition =
+                FileChannel.open(
+                        Path.of(folder, "partition-" + index),
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.WRITE);
+        if (partition.tryLock() == null) {
+            throw new IllegalStateException("Partition " + index + " has a consumer already");
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.flinkpool.demo;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.apache.commons.cli.CommandLine;
 import org.apache.commons.cli.DefaultParser;
 import org.apache.commons.cli.Options;
@@ -15,6 +18,9 @@ public final class DemoJob {
     public static final int KEYS = 100;
     public static final int DEFAULT_RATE = 50;
 
+    /** {@code main} waits as many seconds as this file holds. */
+    public static final String SLOW_MAIN_FILE = "slow-main";
+
     private DemoJob() {}
 
     public static void main(String[] args) throws Exception {
@@ -28,16 +34,18 @@ public final class DemoJob {
         int rate = number(line, "rate", 1, DEFAULT_RATE);
         int ballastMb = number(line, "ballast-mb", 0, 0);
 
+        String folder = line.getOptionValue("folder");
+        Delay.byFile(folder, SLOW_MAIN_FILE);
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         DataGeneratorSource<Long> numbers =
-                new DataGeneratorSource<>(new TimedNumbers(rate), Long.MAX_VALUE, Types.LONG);
+                new EndingSource(new TimedNumbers(rate, firstStart(folder)), folder);
         DataStream<Long> counted =
                 env.fromSource(numbers, WatermarkStrategy.noWatermarks(), "numbers")
                         .uid("numbers")
                         .setParallelism(1)
                         .setMaxParallelism(1)
                         .keyBy(number -> number % KEYS, Types.LONG)
-                        .process(new CountingTask(line.getOptionValue("folder"), ballastMb))
+                        .process(new CountingTask(folder, ballastMb))
                         .uid("count")
                         .name("count");
         int secondMb = number(line, "second-ballast-mb", 0, 0);
@@ -47,6 +55,17 @@ public final class DemoJob {
                     .uid("second");
         }
         env.execute("demo");
+    }
+
+    /** A job that goes on from a savepoint keeps the clock of its journal. */
+    private static long firstStart(String folder) throws IOException {
+        Path stamp =
+                Files.createDirectories(Path.of(folder, CountingTask.JOURNAL_FOLDER))
+                        .resolve("start");
+        if (!Files.exists(stamp)) {
+            Files.createFile(stamp);
+        }
+        return Files.getLastModifiedTime(stamp).toMillis();
     }
 
     private static int number(CommandLine line, String option, int least, int fallback) {

@@ -24,6 +24,9 @@ public final class MeteredStorage implements FileSystemFactory {
     public static final String RATE = "metered.rate";
     public static final String JOURNAL = "metered.journal";
 
+    /** No checkpoint can begin in a pod that has this file. */
+    public static final String CUT_OFF_FILE = "/dev/shm/storage-is-cut-off";
+
     private static final int BYTES_PER_LINE = 256 << 10;
 
     /** Makes up for sleeps that last too long, so that a reader does get the whole rate. */
@@ -50,6 +53,14 @@ public final class MeteredStorage implements FileSystemFactory {
             @Override
             public URI getUri() {
                 return URI.create("metered:///");
+            }
+
+            @Override
+            public boolean mkdirs(Path folder) throws IOException {
+                if (Files.exists(java.nio.file.Path.of(CUT_OFF_FILE))) {
+                    throw new IOException("Connection refused");
+                }
+                return super.mkdirs(folder);
             }
 
             @Override

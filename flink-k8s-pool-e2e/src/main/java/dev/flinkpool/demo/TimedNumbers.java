@@ -9,10 +9,11 @@ import org.apache.flink.connector.datagen.source.GeneratorFunction;
 final class TimedNumbers implements GeneratorFunction<Long, Long> {
     private static final long serialVersionUID = 1L;
 
-    private final long startMillis = System.currentTimeMillis();
+    private final long startMillis;
     private final int perSecond;
 
-    TimedNumbers(int perSecond) {
+    TimedNumbers(int perSecond, long startMillis) {
+        this.startMillis = startMillis;
         this.perSecond = perSecond;
     }
 

@@ -14,6 +14,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import org.apache.flink.kubernetes.pool.StandbyProgress;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.FileUtils;
@@ -31,12 +32,17 @@ final class FileCache {
     private final Path folder;
     private final Executor threads;
     private final Throttle throttle;
+    private final LongSupplier promised;
     private final Map<String, Download> downloads = new HashMap<>();
     private final AtomicLong readBytes = new AtomicLong();
     private String refusal = "";
     private volatile boolean restoring;
 
-    FileCache(Path folder, Executor threads, Throttle throttle) {
+    /**
+     * @param promised how much all jobs' caches have yet to write to this disk
+     */
+    FileCache(Path folder, Executor threads, Throttle throttle, LongSupplier promised) {
+        this.promised = promised;
         this.folder = folder;
         this.threads = threads;
         this.throttle = throttle;
@@ -54,7 +60,10 @@ final class FileCache {
                 drop(held.getKey());
             }
         }
-        refusal = files.isEmpty() ? "" : lackOfRoom(missingBytesOf(files));
+        refusal =
+                files.isEmpty()
+                        ? ""
+                        : lackOfRoom(missingBytesOf(files) - missingBytes() + promised.getAsLong());
         if (refusal.isEmpty()) {
             files.forEach(this::downloadOf);
         }
@@ -73,13 +82,17 @@ final class FileCache {
         return new StandbyProgress(
                 warm,
                 all.stream().mapToLong(Download::size).sum(),
-                all.stream().mapToLong(Download::missingBytes).sum(),
+                missingBytes(),
                 readBytes.get(),
                 all.stream()
                         .map(Download::failure)
                         .filter(failure -> !failure.isEmpty())
                         .findFirst()
                         .orElse(refusal));
+    }
+
+    synchronized long missingBytes() {
+        return downloads.values().stream().mapToLong(Download::missingBytes).sum();
     }
 
     synchronized long missingBytesOf(Collection<StreamStateHandle> files) {

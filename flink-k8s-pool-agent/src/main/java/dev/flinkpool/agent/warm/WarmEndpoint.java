@@ -139,7 +139,9 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         Arrival earlier = arrivals.get(job);
         Path folder = disk.folder().resolve("fetched-" + UUID.randomUUID());
         FileCache cache =
-                earlier == null ? new FileCache(folder, fetchers, throttle) : earlier.cache;
+                earlier == null
+                        ? new FileCache(folder, fetchers, throttle, this::bytesToFetch)
+                        : earlier.cache;
         var opened = taskManager.open(expected.job);
         arrivals.put(job, new Arrival(expected, cache, taskManager, scratch, helpers));
         move.restoreFrom(cache);
@@ -190,6 +192,10 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
                         helpers);
         return acknowledged(
                 CompletableFuture.allOf(cleared, taskManager.closeIfUnused(arrival.job)));
+    }
+
+    private long bytesToFetch() {
+        return arrivals.values().stream().mapToLong(arrival -> arrival.cache.missingBytes()).sum();
     }
 
     private Arrival arrival(JobID job) {

@@ -34,12 +34,13 @@ class StagingTest {
     @TempDir private Path disk;
     private FileCache cache;
     private MovingJob job;
+    private long promised;
     private StreamStateHandle large;
     private StreamStateHandle metadata;
 
     @BeforeEach
     void fetchTheLargeFile() throws IOException {
-        cache = new FileCache(disk.resolve("cache"), Runnable::run, new Throttle());
+        cache = new FileCache(disk.resolve("cache"), Runnable::run, new Throttle(), () -> promised);
         job = new MovingJob(disk.resolve("stage"));
         job.restoreFrom(cache);
         large = stored(LARGE);
@@ -142,6 +143,15 @@ class StagingTest {
 
         assertThat(cache.progress(true).failure).contains("the disk is too full");
         assertThat(cache.progress(true).readBytes).isEqualTo(LARGE.length());
+    }
+
+    @Test
+    void whatOtherJobsHaveYetToFetchCountsAgainstTheDisk() throws IOException {
+        promised = disk.toFile().getTotalSpace();
+
+        cache.want(List.of(large, stored("small")));
+
+        assertThat(cache.progress(true).failure).contains("the disk is too full");
     }
 
     private void assertLeftToFlink(TaskStateSnapshot staged, String why) throws IOException {

@@ -1,6 +1,7 @@
 package dev.flinkpool.e2e.sandbox;
 
 import static dev.flinkpool.e2e.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.Command;
@@ -22,6 +23,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Kubernete
 
 /** One Flink cluster on the sandbox, alone in the namespace of its name. */
 public final class FlinkCluster {
+    static final String START_SCRIPT = "start.sh";
+
     private static final String KINDS = "deployments,replicasets,statefulsets,pods,services";
 
     private final Sandbox sandbox;
@@ -44,7 +47,50 @@ public final class FlinkCluster {
     }
 
     public FlinkRest rest() {
-        return new FlinkRest(client, name);
+        return new FlinkRest(client, name, "services/" + name + "-rest");
+    }
+
+    /** Under HA a client calls the leader's own address, also when the Service has dropped it. */
+    FlinkRest restOfOldestJobManager() {
+        Pod oldest =
+                jobManagerPods().stream()
+                        .min(Comparator.comparing(pod -> pod.getMetadata().getCreationTimestamp()))
+                        .orElseThrow();
+        return new FlinkRest(client, name, "pods/" + oldest.getMetadata().getName());
+    }
+
+    /** JobManagers that start from now on spend this long in their script, deaf to SIGTERM. */
+    void delayJobManagers(int seconds) {
+        Disk.write(
+                folder().resolve(START_SCRIPT),
+                "[ \"$DELAYED\" ] || { export DELAYED=1; sleep " + seconds + "; }\n");
+    }
+
+    /** Deletes the pod with its grace period, and does not wait. */
+    void evict(String... pods) {
+        kubectl(
+                Stream.concat(Stream.of("delete", "pod", "--wait=false"), Stream.of(pods))
+                        .toArray(String[]::new));
+    }
+
+    /** Returns the name of the pod that it has evicted. */
+    String evictJobManager() {
+        String pod = jobManagerPod().getMetadata().getName();
+        evict(pod);
+        return pod;
+    }
+
+    /** Waits for a JobManager's container that is not being stopped, and returns its pod's name. */
+    String awaitSuccessor() {
+        return await("a successor's process")
+                .until(this::jobManagerPod, pod -> "Running".equals(pod.getStatus().getPhase()))
+                .getMetadata()
+                .getName();
+    }
+
+    void awaitNothingLeft() {
+        await("every object of " + name + " to go")
+                .untilAsserted(() -> assertThat(objects()).isEmpty());
     }
 
     /** Runs kubectl in the cluster's namespace. */

@@ -5,14 +5,17 @@ import java.util.NoSuchElementException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 
-/** A cluster's REST API, reached through the API server's service proxy. */
+/** A cluster's REST API, reached through the API server's proxy. */
 public final class FlinkRest {
     private final KubernetesClient client;
     private final String base;
 
-    FlinkRest(KubernetesClient client, String cluster) {
+    /**
+     * @param target such as {@code services/orders-rest}
+     */
+    FlinkRest(KubernetesClient client, String namespace, String target) {
         this.client = client;
-        this.base = "/api/v1/namespaces/%s/services/%<s-rest:8081/proxy/".formatted(cluster);
+        this.base = "/api/v1/namespaces/%s/%s:8081/proxy/".formatted(namespace, target);
     }
 
     public JsonNode get(String path) {

@@ -1,10 +1,12 @@
 package dev.flinkpool.e2e.sandbox;
 
 import static dev.flinkpool.e2e.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.demo.CountingTask;
 import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.Disk;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
@@ -25,12 +27,21 @@ public final class Job {
     private final Journal.Reader journal;
 
     Job(FlinkCluster cluster, String id, Path folder) {
+        this(cluster, id, folder, cluster.rest());
+    }
+
+    private Job(FlinkCluster cluster, String id, Path folder, FlinkRest rest) {
         this.cluster = cluster;
         this.id = id;
-        this.rest = cluster.rest();
+        this.rest = rest;
         this.path = "jobs/" + id;
         this.folder = folder;
         this.journal = new Journal.Reader(folder.resolve(CountingTask.JOURNAL_FOLDER));
+    }
+
+    /** The same job, for calls to a JobManager that is held. */
+    Job atOldestJobManager() {
+        return new Job(cluster, id, folder, cluster.restOfOldestJobManager());
     }
 
     public Journal journal() {
@@ -62,7 +73,7 @@ public final class Job {
         return rest.get(path);
     }
 
-    private boolean isRunning() {
+    boolean isRunning() {
         return details().get("vertices").findValuesAsText("status").stream()
                 .allMatch("RUNNING"::equals);
     }
@@ -127,6 +138,60 @@ public final class Job {
         }
     }
 
+    /** Returns the id of the request. */
+    String requestSavepoint() {
+        return rest.send("POST", path + "/savepoints", Map.of("target-directory", savepoints()))
+                .get("request-id")
+                .asText();
+    }
+
+    /** Returns the id of the request. */
+    String requestStop(boolean drain) {
+        return rest.send(
+                        "POST",
+                        path + "/stop",
+                        Map.of("targetDirectory", savepoints(), "drain", drain))
+                .get("request-id")
+                .asText();
+    }
+
+    /** Returns its location. */
+    String awaitSavepoint(String request) {
+        // Only the JobManager that was asked knows of it, so there is no use in waiting through
+        // errors.
+        JsonNode result =
+                await("a savepoint")
+                        .ignoreNoExceptions()
+                        .until(
+                                () -> rest.get(path + "/savepoints/" + request).path("operation"),
+                                JsonNode::isObject);
+        assertThat(result.hasNonNull("location")).as("a savepoint in %s", result).isTrue();
+        return result.get("location").asText();
+    }
+
+    /**
+     * How the job has ended, each time that it has. Read from the log, which outlasts the cluster.
+     */
+    List<String> endings() {
+        return Pattern.compile(
+                        "Dispatcher .* - Job "
+                                + id
+                                + " reached terminal state (FINISHED|CANCELED|FAILED)")
+                .matcher(cluster.jobManagerLog())
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    /** How many restart attempts the job has used under this JobManager. */
+    int attemptsUsed() {
+        return rest.get(path + "/exceptions").at("/exceptionHistory/entries").size();
+    }
+
+    private String savepoints() {
+        return "file:///data/" + cluster.name() + "/savepoints";
+    }
+
     public JsonNode checkpoints() {
         return rest.get(path + "/checkpoints");
     }
@@ -146,6 +211,14 @@ public final class Job {
     /** Turns one of {@link CountingTask}'s faults on. */
     public void startFault(String file) {
         Disk.write(folder.resolve(file), "");
+    }
+
+    void startFault(String file, int seconds) {
+        Disk.write(folder.resolve(file), String.valueOf(seconds));
+    }
+
+    boolean hasFault(String file) {
+        return Files.exists(folder.resolve(file));
     }
 
     public void endFault(String file) {

@@ -97,13 +97,7 @@ class JobManagerFaultsIT extends OneJobScenario {
             job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
         }
         cluster.kubectl("delete", "pod", "--wait=false", old);
-        String next =
-                await("a successor's process")
-                        .until(
-                                cluster::jobManagerPod,
-                                pod -> "Running".equals(pod.getStatus().getPhase()))
-                        .getMetadata()
-                        .getName();
+        String next = cluster.awaitSuccessor();
         Runnable kill = cluster.killer(victim.equals("old") ? old : next);
         switch (phase) {
             case STARTING -> awaitReport(episode, Reason.HANDOVER_WAITING, "another JobManager");

@@ -141,6 +141,19 @@ public final class Journal {
         return since(start).stream().filter(e -> !e.replay()).map(Entry::key).distinct().count();
     }
 
+    /** Each key's first record from then on follows its last one before. */
+    void assertGoesOnAt(Instant start) {
+        Map<Integer, Integer> last = new HashMap<>();
+        for (Entry entry : entries) {
+            if (entry.millis() < start.toEpochMilli()) {
+                last.put(entry.key(), entry.number());
+            } else if (last.containsKey(entry.key())) {
+                assertThat(entry.number()).isEqualTo(last.remove(entry.key()) + DemoJob.KEYS);
+            }
+        }
+        assertThat(last).as("keys with no later record").isEmpty();
+    }
+
     void assertNoCountIsWrong() {
         assertThat(entries.stream().filter(e -> e.count() != e.number() / DemoJob.KEYS).limit(5))
                 .as("records that found their key's state lost or doubled")

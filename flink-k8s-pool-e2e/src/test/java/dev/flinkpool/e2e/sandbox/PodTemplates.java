@@ -34,14 +34,14 @@ final class PodTemplates {
         this.cluster = cluster;
     }
 
-    Path jobManager(Submission.Jar jar) {
+    Path jobManager(Submission.Jar jar, UnaryOperator<PodBuilder> edit) {
         String base =
                 switch (jar) {
                     case FROM_CONFIG_MAP -> Disk.read(sandbox.overlay(WITH_JAR));
                     case RELEASED -> Disk.read(sandbox.released(WITH_JAR));
                     default -> BARE;
                 };
-        return write("jobmanager", pod(base, "In"));
+        return write("jobmanager", edit.apply(pod(base, "In")));
     }
 
     Path taskManager(UnaryOperator<PodBuilder> edit) {

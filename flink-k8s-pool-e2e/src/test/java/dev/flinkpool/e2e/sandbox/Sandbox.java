@@ -3,12 +3,12 @@ package dev.flinkpool.e2e.sandbox;
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Config;
@@ -26,7 +26,7 @@ public final class Sandbox {
     private final Path folder = Path.of(script("folder"));
     private final String kubectl = script("tools") + "/kubectl";
     private final Set<String> images = new HashSet<>();
-    private final List<FlinkCluster> clusters = new ArrayList<>();
+    private final List<FlinkCluster> clusters = new CopyOnWriteArrayList<>();
     private final KubernetesClient client;
 
     private Sandbox() {
@@ -191,6 +191,11 @@ public final class Sandbox {
     public void discardClusters() {
         clusters.forEach(FlinkCluster::discard);
         clusters.clear();
+    }
+
+    void discard(FlinkCluster cluster) {
+        cluster.discard();
+        clusters.remove(cluster);
     }
 
     public void saveEvidence(Path target) {

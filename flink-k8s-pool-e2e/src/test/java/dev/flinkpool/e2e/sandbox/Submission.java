@@ -69,6 +69,7 @@ public final class Submission {
     private final List<Path> plugins = new ArrayList<>();
     private List<String> roles = List.of();
     private UnaryOperator<PodBuilder> taskManagerPod = UnaryOperator.identity();
+    private UnaryOperator<PodBuilder> jobManagerPod = UnaryOperator.identity();
     private Consumer<Sandbox> preparation = this::grantRights;
     private String version = FLINK_2;
     private Jar jar = Jar.ABSENT;
@@ -90,6 +91,7 @@ public final class Submission {
         set("execution.checkpointing.dir", "file://" + folder + "/checkpoints");
         set("kubernetes.flink.log.dir", folder + "/log");
         set("web.upload.dir", folder);
+        set("containerized.master.env.BASH_ENV", folder + "/" + FlinkCluster.START_SCRIPT);
         // The REST API must not answer from a cache.
         set("web.refresh-interval", "100");
         set("metrics.fetcher.update-interval", "100");
@@ -202,6 +204,11 @@ public final class Submission {
         return this;
     }
 
+    Submission jobManagerPod(UnaryOperator<PodBuilder> edit) {
+        jobManagerPod = edit;
+        return this;
+    }
+
     /** Mounts this jar as a plug-in of the JobManager and the TaskManagers. */
     public Submission plugin(Path jarOnThisMachine) {
         plugins.add(jarOnThisMachine);
@@ -241,7 +248,9 @@ public final class Submission {
         PodTemplates templates = new PodTemplates(sandbox, cluster, plugins);
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("kubernetes.container.image.ref", sandbox.image(version, jar == Jar.IN_IMAGE));
-        all.put("kubernetes.pod-template-file.jobmanager", templates.jobManager(jar));
+        all.put(
+                "kubernetes.pod-template-file.jobmanager",
+                templates.jobManager(jar, jobManagerPod));
         all.put("kubernetes.pod-template-file.taskmanager", templates.taskManager(taskManagerPod));
         all.putAll(options);
 

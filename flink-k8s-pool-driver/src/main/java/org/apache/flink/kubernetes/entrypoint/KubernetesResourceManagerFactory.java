@@ -8,12 +8,14 @@ import dev.flinkpool.flink.GoingBack;
 import dev.flinkpool.flink.PoolResourceManager;
 import dev.flinkpool.flink.ResourceManagerParts;
 import dev.flinkpool.leader.JobManagerProcess;
+import dev.flinkpool.leader.StartCheck;
 import dev.flinkpool.pod.LocalVolume;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.kubernetes.KubernetesResourceManagerDriver;
 import org.apache.flink.kubernetes.KubernetesWorkerNode;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
@@ -54,7 +56,12 @@ public class KubernetesResourceManagerFactory
 
     private KubernetesResourceManagerFactory() {}
 
+    /** Every JobManager calls this once, before any part of it enters the election. */
     public static KubernetesResourceManagerFactory getInstance() {
+        Configuration mounted = GlobalConfiguration.loadConfiguration();
+        if (!isOff(mounted)) {
+            StartCheck.requireWanted(mounted);
+        }
         return INSTANCE;
     }
 

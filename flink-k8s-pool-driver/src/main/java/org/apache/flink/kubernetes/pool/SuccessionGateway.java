@@ -6,8 +6,8 @@ import org.apache.flink.runtime.rpc.RpcGateway;
 import org.jspecify.annotations.NullMarked;
 
 /**
- * What a JobManager that waits for the lease may ask of the leader. The two may have different
- * jars, so methods may only be added.
+ * What a JobManager that waits for the lease may ask of the leader. If their jars differ in these
+ * methods, the calls fail, and Flink's own election decides.
  */
 @NullMarked
 public interface SuccessionGateway extends RpcGateway {
@@ -18,7 +18,8 @@ public interface SuccessionGateway extends RpcGateway {
     /**
      * Answers with the bequest the moment that the leader resigns, or after a second with none.
      *
+     * @param podAddress by which the leader sees whether the caller is leaving too
      * @param warm whether the caller has loaded those classes
      */
-    CompletableFuture<List<Bequest>> standBy(boolean warm);
+    CompletableFuture<List<Bequest>> standBy(String podAddress, boolean warm);
 }
