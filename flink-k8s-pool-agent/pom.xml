@@ -48,6 +48,8 @@
               <archive>
                 <!-- The jar's hash is in each pod template, so only its code should change it. -->
                 <addMavenDescriptor>false</addMavenDescriptor>
+                <!-- The driver's jar then compresses it as a whole, which takes less of its 1 MiB. -->
+                <compress>false</compress>
               </archive>
             </configuration>
           </execution>

@@ -5,21 +5,21 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
@@ -48,7 +48,8 @@ final class Ledger {
     /** The task that has each subtask's one partition. */
     final Map<Integer, Object> consumers = new ConcurrentHashMap<>();
 
-    final AtomicReference<RuntimeException> toThrow = new AtomicReference<>();
+    final AtomicBoolean throwsOnce = new AtomicBoolean();
+    volatile boolean failsForGood;
     volatile boolean inputEnds;
     volatile boolean slow;
 
@@ -110,11 +111,12 @@ final class Ledger {
 
         @Override
         public Long map(Long number) throws IOException {
-            Optional.ofNullable(ledger.toThrow.getAndSet(null))
-                    .ifPresent(
-                            failure -> {
-                                throw failure;
-                            });
+            if (ledger.throwsOnce.getAndSet(false)) {
+                throw new IllegalStateException("Told to throw");
+            }
+            if (ledger.failsForGood) {
+                throw new SuppressRestartsException(new IllegalStateException("Told to fail"));
+            }
             long before = Objects.requireNonNullElse(count.value(), 0L);
             if (before != number / KEYS) {
                 ledger.faults.add("record " + number + " found the count " + before);

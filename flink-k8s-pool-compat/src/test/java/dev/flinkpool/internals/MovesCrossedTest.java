@@ -14,7 +14,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.function.FunctionUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
@@ -168,11 +167,8 @@ class MovesCrossedTest {
                     return job.raiseUpperBoundTo(3);
                 }
                 case END_OF_INPUT -> ledger.inputEnds = true;
-                case TASK_FAILURE -> ledger.toThrow.set(new IllegalStateException("Told to throw"));
-                case FAILURE_FOR_GOOD ->
-                        ledger.toThrow.set(
-                                new SuppressRestartsException(
-                                        new IllegalStateException("Told to fail")));
+                case TASK_FAILURE -> ledger.throwsOnce.set(true);
+                case FAILURE_FOR_GOOD -> ledger.failsForGood = true;
                 default -> crash();
             }
             return CompletableFuture.completedFuture(true);
@@ -192,7 +188,7 @@ class MovesCrossedTest {
 
         private Outcome outcome() throws Exception {
             boolean answered = succeeds();
-            await().until(() -> ledger.toThrow.get() == null);
+            await().until(() -> !ledger.throwsOnce.get());
             boolean ends =
                     switch (action) {
                         case STOP, STOP_WITH_DRAIN, CANCEL -> answered;

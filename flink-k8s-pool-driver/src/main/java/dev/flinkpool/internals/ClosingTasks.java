@@ -99,8 +99,8 @@ final class ClosingTasks {
                 answer.whenComplete(
                         (stillThere, failure) -> {
                             if (failure != null
-                                    && ExceptionUtils.findThrowable(failure, TimeoutException.class)
-                                            .isEmpty()) {
+                                    && !(ExceptionUtils.stripCompletionException(failure)
+                                            instanceof TimeoutException)) {
                                 open.remove(task);
                             }
                         });

@@ -1,10 +1,12 @@
 package dev.flinkpool.internals;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
@@ -88,12 +90,15 @@ final class DefaultScheduling implements Scheduling {
 
     private Interruption restartBy(Runnable failure, PlannedMove cause, Duration backoff) {
         CompletableFuture<Void> resumed = new CompletableFuture<>();
+        List<CompletableFuture<?>> cancellations = new ArrayList<>();
         // The scheduler restarts tasks once they are cancelled, so that is what we put off.
         ExecutionOperations heldBack =
                 new DefaultExecutionOperations() {
                     @Override
                     public CompletableFuture<?> cancel(Execution execution) {
-                        return CompletableFuture.allOf(super.cancel(execution), resumed);
+                        CompletableFuture<?> cancelled = super.cancel(execution);
+                        cancellations.add(cancelled);
+                        return CompletableFuture.allOf(cancelled, resumed);
                     }
                 };
         // A failure that is no new attempt is not counted, and is filed under the latest entry.
@@ -109,6 +114,17 @@ final class DefaultScheduling implements Scheduling {
                 new StandInStrategy(backoff),
                 () -> members.operations.during(scheduler, heldBack, unrecorded));
         // It asks for the slots that it lacks, and deploys as soon as they come.
-        return awaitSlots -> resumed.complete(null);
+        return new Interruption() {
+            /** While any task is still closing, another leaver can join this restart. */
+            @Override
+            public boolean tryResume(boolean awaitSlots) {
+                return cancellations.stream().allMatch(Future::isDone) && resumed.complete(null);
+            }
+
+            @Override
+            public void abandon() {
+                resumed.complete(null);
+            }
+        };
     }
 }

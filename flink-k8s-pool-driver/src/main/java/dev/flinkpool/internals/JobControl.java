@@ -192,19 +192,19 @@ public final class JobControl {
 
     private void stopTasks(Pause current, Duration slotPatience) {
         boolean all = leaveBy != null;
-        Optional<ExecutionGraph> graph =
-                scheduling
-                        .runningGraph()
-                        .filter(it -> members.rule.mayRestart(it, scheduling.strategy()));
-        // Once its savepoint is complete, a stop that loses a task fails the job for good.
-        if (all && activity.isStopping()) {
-            return;
-        }
         List<Execution> tasks = new ArrayList<>();
         scheduling
                 .latestGraph()
                 .ifPresent(it -> tasks.addAll(it.getRegisteredExecutions().values()));
         tasks.removeIf(task -> !isOn(task, id -> all || current.isLeaver(id)));
+        // Once its savepoint is complete, a stop that loses a task fails the job for good.
+        if (tasks.isEmpty() || (all && activity.isStopping())) {
+            return;
+        }
+        Optional<ExecutionGraph> graph =
+                scheduling
+                        .runningGraph()
+                        .filter(it -> members.rule.mayRestart(it, scheduling.strategy()));
         for (Execution task : tasks) {
             if (graph.isPresent() || task.getState() == ExecutionState.CANCELING) {
                 current.closing.add(task);
@@ -262,7 +262,7 @@ public final class JobControl {
             LOG.warn("A planned restart has gone wrong, so Flink goes on with it by itself.", e);
             left.completeExceptionally(e);
             pause = null;
-            current.resume(false);
+            current.abandon();
             return;
         }
         if (ended) {

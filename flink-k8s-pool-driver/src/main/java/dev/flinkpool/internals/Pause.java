@@ -65,16 +65,20 @@ final class Pause {
                                 || moreLeaversMayFollow
                                 || succession.isUnderWay()
                                 || couldGoToALeaver());
-        return !mustWait && resume(slotsDue.hasTimeLeft());
-    }
-
-    /** Returns false if it has to be tried again. */
-    boolean resume(boolean awaitSlots) {
+        if (mustWait) {
+            return false;
+        }
+        boolean awaitSlots = slotsDue.hasTimeLeft();
         interruptions.removeIf(interruption -> interruption.tryResume(awaitSlots));
         if (interruptions.isEmpty()) {
             succession.end();
         }
         return interruptions.isEmpty();
+    }
+
+    void abandon() {
+        succession.end();
+        interruptions.forEach(Scheduling.Interruption::abandon);
     }
 
     private boolean couldGoToALeaver() {

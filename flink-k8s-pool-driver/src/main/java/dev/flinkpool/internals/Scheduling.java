@@ -17,6 +17,11 @@ interface Scheduling {
          * @param awaitSlots whether the leavers' slots are still expected to be replaced
          */
         boolean tryResume(boolean awaitSlots);
+
+        /**
+         * Nobody will try again. By default the tasks resume after the longest time that was named.
+         */
+        default void abandon() {}
     }
 
     /** Empty while the job has no tasks that a move could stop. */

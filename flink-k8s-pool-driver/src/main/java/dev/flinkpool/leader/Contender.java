@@ -15,6 +15,7 @@ import java.util.function.Supplier;
 import org.apache.flink.kubernetes.pool.Bequest;
 import org.apache.flink.kubernetes.pool.LoadedClasses;
 import org.apache.flink.kubernetes.pool.SuccessionGateway;
+import org.apache.flink.kubernetes.utils.Constants;
 import org.apache.flink.runtime.leaderretrieval.LeaderRetrievalListener;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.util.ExceptionUtils;
@@ -37,6 +38,8 @@ final class Contender implements LeaderRetrievalListener {
     /** Flink halts a JVM that takes 5 s to shut down. After that the lease can only expire. */
     private static final Duration LEASE_PATIENCE = Duration.ofSeconds(6);
 
+    private final String podAddress =
+            String.valueOf(System.getenv(Constants.ENV_FLINK_POD_IP_ADDRESS));
     private final RpcService rpc;
     private final String ownAddress;
     private final Supplier<Lease> lease;
@@ -144,7 +147,7 @@ final class Contender implements LeaderRetrievalListener {
                                         (loaded, failure) -> warmedUp(leader, loaded, failure));
             }
             retryIfFails(
-                    leader.standBy(rpc.getAddress(), warm)
+                    leader.standBy(podAddress, warm)
                             .thenAcceptAsync(
                                     answer -> {
                                         if (!answer.isEmpty()) {
@@ -166,7 +169,7 @@ final class Contender implements LeaderRetrievalListener {
             }
             warm = true;
             // The call that is open would say so only a second later.
-            CompletableFuture<?> unused = leader.standBy(rpc.getAddress(), true);
+            CompletableFuture<?> unused = leader.standBy(podAddress, true);
         }
 
         private void retryIfFails(CompletableFuture<?> step) {

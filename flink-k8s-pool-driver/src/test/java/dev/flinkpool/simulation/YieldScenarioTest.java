@@ -6,6 +6,7 @@ import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.Reason;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Something else happens to the job while one of its TaskManagers is held. */
@@ -50,5 +51,21 @@ class YieldScenarioTest extends Scenario {
 
         assertThat(job.restarts).hasSize(1);
         assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(1);
+    }
+
+    @Test
+    void theJobGetsTheStandbyThatWasPreparedForItThoughAnOlderOneIsSpare() {
+        startWithJob(WorkloadKind.REPLICASET, 7);
+        Job other = run("other", 1);
+        world.request(other, Activity.STOPPING, 18 * SECOND);
+        world.drain(nodeOf(podsOf(other).get(0)));
+        time.runFor(SECOND);
+        List<String> earlier = uidsOf(world.api.pods.where(pod -> !pod.gated));
+        world.request(job, Activity.SAVEPOINT, 20 * SECOND);
+
+        awaitGone(drainOne());
+        awaitRest();
+
+        assertThat(uidsOf(podsOf(job))).filteredOn(uid -> !earlier.contains(uid)).hasSize(1);
     }
 }

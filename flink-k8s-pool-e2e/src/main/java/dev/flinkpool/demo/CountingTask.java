@@ -45,6 +45,9 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     /** While this file is in the folder, a task that starts waits before it restores its state. */
     public static final String HOLD_START_FILE = "hold-start";
 
+    /** While this file is in the folder, a task that has its state waits before it opens. */
+    public static final String HOLD_OPEN_FILE = "hold-open";
+
     /** A task takes as many seconds to close as this file holds. */
     public static final String SLOW_CLOSE_FILE = "slow-close";
 
@@ -90,7 +93,8 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
     }
 
     @Override
-    public void open(OpenContext context) throws IOException {
+    public void open(OpenContext context) throws IOException, InterruptedException {
+        awaitRemovalOf(HOLD_OPEN_FILE);
         if (Files.exists(Path.of(folder, ONE_CONSUMER_FILE))) {
             lockPartition(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
         }

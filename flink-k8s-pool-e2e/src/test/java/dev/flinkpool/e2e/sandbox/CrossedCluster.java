@@ -23,6 +23,8 @@ import java.util.stream.Stream;
 final class CrossedCluster {
     private static final String RESTORE_PATH = "execution.state-recovery.path";
 
+    private static final String PARALLELISM = "parallelism.default";
+
     final Setup setup;
 
     private final Submission submission;
@@ -47,7 +49,10 @@ final class CrossedCluster {
             submission.scalingAtOnce();
         }
         cluster = Sandbox.shared().submit(submission);
-        job = setup.session() ? cluster.startJob("job", Map.of()) : cluster.awaitJobId();
+        job =
+                setup.session()
+                        ? cluster.startJob("job", Map.of(PARALLELISM, "2"))
+                        : cluster.awaitJobId();
         job.startFault(CountingTask.ONE_CONSUMER_FILE);
         awaitSteadyJob();
     }
@@ -104,7 +109,7 @@ final class CrossedCluster {
         switch (crossing.phase()) {
             case CHECKPOINTING -> job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
             case CUTTING_OVER -> job.startFault(CountingTask.SLOW_CLOSE_FILE, 3);
-            case RESUMING -> job.startFault(CountingTask.HOLD_START_FILE);
+            case RESUMING -> job.startFault(CountingTask.HOLD_OPEN_FILE);
             default -> cluster.delayJobManagers(2);
         }
         String leaver =
@@ -127,7 +132,7 @@ final class CrossedCluster {
         Stream.of(
                         CountingTask.STALL_CHECKPOINTS_FILE,
                         CountingTask.SLOW_CLOSE_FILE,
-                        CountingTask.HOLD_START_FILE)
+                        CountingTask.HOLD_OPEN_FILE)
                 .forEach(job::endFault);
     }
 
@@ -228,7 +233,7 @@ final class CrossedCluster {
         Instant stopped = Instant.now();
         parallelism = 2;
         if (setup.session()) {
-            job = cluster.startJob("job", Map.of(RESTORE_PATH, savepoint));
+            job = cluster.startJob("job", Map.of(PARALLELISM, "2", RESTORE_PATH, savepoint));
         } else {
             submission.set(RESTORE_PATH, savepoint).deploy(Sandbox.shared(), cluster);
         }
