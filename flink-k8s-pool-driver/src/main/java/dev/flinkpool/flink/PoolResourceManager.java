@@ -229,7 +229,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     final void beforeSlotReport(ResourceID id, SlotReport report) {
         PoolWorker worker = driver.workerNamed(id);
         if (worker != null && report.hasAllocatedSlot()) {
-            roster.makeRoomFor(worker);
+            roster.countAsRequested(worker);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.flinkpool.flink;
 
-import dev.flinkpool.internals.SlotLimit;
+import dev.flinkpool.internals.PendingTaskManagers;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -87,14 +87,14 @@ final class Roster {
         declareAgain();
     }
 
-    void makeRoomFor(PoolWorker busy) {
+    void countAsRequested(PoolWorker busy) {
         WorkerProcess process = processes.get(busy);
         try {
             if (process != null && !process.isRegistered()) {
-                SlotLimit.makeRoomFor(process.size(), slots);
+                PendingTaskManagers.dropOne(process.size(), slots);
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-            driver.observers().fault("count a busy TaskManager against the limit of slots", e);
+            driver.observers().fault("count a busy TaskManager as one that Flink has asked for", e);
         }
     }
 

@@ -215,13 +215,8 @@ public final class JobControl {
             if (graph.isPresent()
                     && !task.getState().isTerminal()
                     && task.getState() != ExecutionState.CANCELING) {
-                var cause =
-                        new PlannedMove(
-                                all
-                                        ? "the JobManager"
-                                        : task.getAssignedResourceLocation()
-                                                .getResourceID()
-                                                .toString());
+                Object leaver = task.getAssignedResourceLocation().getResourceID();
+                var cause = new PlannedMove(all ? "the JobManager" : leaver.toString());
                 current.interruptions.add(
                         scheduling.interrupt(
                                 task, cause, Pause.LEAVER_PATIENCE.plus(slotPatience)));
@@ -273,7 +268,7 @@ public final class JobControl {
     }
 
     private boolean advance(Pause current) throws ReflectiveOperationException {
-        if (current.isOverdue()) {
+        if (leaveBy == null && current.isOverdue()) {
             return current.tryEnd();
         }
         // A restart of the job's own may deploy tasks meanwhile.
