@@ -49,6 +49,7 @@ final class Ledger {
     final Map<Integer, Object> consumers = new ConcurrentHashMap<>();
 
     final AtomicBoolean throwsOnce = new AtomicBoolean();
+    private volatile Object thrower;
     volatile boolean failsForGood;
     volatile boolean inputEnds;
     volatile boolean slow;
@@ -75,6 +76,11 @@ final class Ledger {
                 .keyBy(number -> number % KEYS, Types.LONG)
                 .map(new Counter(id))
                 .uid("count");
+    }
+
+    /** The job hears of a failure only once that task has closed. */
+    boolean hasReplacedTheThrower() {
+        return thrower != null && !consumers.containsValue(thrower) && consumers.size() == 2;
     }
 
     private void takeTime() {
@@ -112,6 +118,7 @@ final class Ledger {
         @Override
         public Long map(Long number) throws IOException {
             if (ledger.throwsOnce.getAndSet(false)) {
+                ledger.thrower = this;
                 throw new IllegalStateException("Told to throw");
             }
             if (ledger.failsForGood) {

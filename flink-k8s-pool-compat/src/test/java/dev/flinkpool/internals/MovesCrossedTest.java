@@ -182,13 +182,21 @@ class MovesCrossedTest {
             job.addTaskManager();
         }
 
+        private boolean hasTakenEffect() {
+            return switch (action) {
+                case TASK_FAILURE -> ledger.hasReplacedTheThrower();
+                case CRASH -> !job.taskManagers().contains(counters.get(1));
+                default -> true;
+            };
+        }
+
         private boolean succeeds() {
             return answer.handle((done, failure) -> failure == null).join();
         }
 
         private Outcome outcome() throws Exception {
             boolean answered = succeeds();
-            await().until(() -> !ledger.throwsOnce.get());
+            await().until(() -> job.status().isTerminalState() || hasTakenEffect());
             boolean ends =
                     switch (action) {
                         case STOP, STOP_WITH_DRAIN, CANCEL -> answered;
