@@ -302,6 +302,13 @@ final class MiniJob implements AutoCloseable {
         flink.closeAsync();
     }
 
+    boolean hasDeployedARestart() {
+        return tasks().anyMatch(
+                        task ->
+                                task.getCurrentExecutionAttempt().getAttemptNumber() > 0
+                                        && task.getStateTimestamp(ExecutionState.DEPLOYING) > 0);
+    }
+
     boolean isOpeningTasks() {
         return tasks().anyMatch(task -> task.getExecutionState() == ExecutionState.INITIALIZING)
                 || isRunning();

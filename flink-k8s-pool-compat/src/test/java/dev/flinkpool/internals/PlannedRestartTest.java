@@ -276,6 +276,22 @@ class PlannedRestartTest {
         assertNoFailureShows();
     }
 
+    @Tag(THOROUGH)
+    @ParameterizedTest
+    @ValueSource(strings = {"Default", "Adaptive"})
+    void aLeaderThatResignsDuringABackOffDeploysNothingMore(String scheduler) throws Exception {
+        setup.cluster.put("restart-strategy.fixed-delay.delay", "2s");
+        start(scheduler, "fixed-delay");
+        job.control.checkpoint().join();
+        FaultyTask.fault = Fault.THROWS;
+        await().until(() -> job.taskManagers().isEmpty());
+        FaultyTask.fault = Fault.NONE;
+
+        assertThat(job.control.leaveToNextLeader().join()).isFalse();
+
+        await().during(Duration.ofSeconds(3)).failFast(job::hasDeployedARestart).until(() -> true);
+    }
+
     @Test
     void theAdaptiveSchedulerWaitsForTheSuccessorAndNoLonger() throws Exception {
         setup.cluster.put("jobmanager.adaptive-scheduler.resource-stabilization-timeout", "1s");

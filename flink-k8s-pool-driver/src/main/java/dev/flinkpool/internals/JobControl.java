@@ -48,6 +48,7 @@ public final class JobControl {
     private static final Duration CLOSING_BEFORE_THE_NEXT_LEADER = Duration.ofSeconds(15);
 
     private static final long POLL_MILLIS = 5;
+    private static final String JOB_MANAGER = "the JobManager";
 
     private final ComponentMainThreadExecutor mainThread;
     private final Scheduling scheduling;
@@ -122,7 +123,7 @@ public final class JobControl {
                 () -> {
                     leaveBy = Deadline.fromNow(CLOSING_BEFORE_THE_NEXT_LEADER);
                     slots.keepBeyondTheMaster();
-                    stopTasks(currentPause(), Duration.ZERO);
+                    standStill(currentPause());
                     activity.deferNothing();
                 });
         return left;
@@ -160,22 +161,37 @@ public final class JobControl {
         Pause current = currentPause();
         activity.deferRequestsUntilRunning();
         current.expect(leaver, slotPatience);
-        if (current.interruptions.isEmpty() && isCancellingItsTasks()) {
-            current.interruptions.add(
-                    scheduling.holdRestart(
-                            new PlannedMove(leaver.toString()),
-                            Pause.LEAVER_PATIENCE.plus(slotPatience)));
-        }
+        holdItsOwnRestart(current, leaver.toString(), slotPatience);
         boolean wasRunning = current.interruptions.isEmpty();
         stopTasks(current, slotPatience);
         return wasRunning && !current.interruptions.isEmpty();
     }
 
-    private boolean isCancellingItsTasks() {
-        return activity.now() == Activity.AWAITING_RESTART
-                && scheduling.latestGraph().stream()
-                        .flatMap(graph -> graph.getRegisteredExecutions().values().stream())
-                        .anyMatch(task -> task.getState() == ExecutionState.CANCELING);
+    private void holdItsOwnRestart(Pause current, String whoLeaves, Duration slotPatience) {
+        if (current.interruptions.isEmpty()
+                && activity.now() == Activity.AWAITING_RESTART
+                && tasks().stream().anyMatch(task -> task.getState() == ExecutionState.CANCELING)) {
+            current.interruptions.add(
+                    scheduling.holdRestart(
+                            new PlannedMove(whoLeaves), Pause.LEAVER_PATIENCE.plus(slotPatience)));
+        }
+    }
+
+    private List<Execution> tasks() {
+        List<Execution> tasks = new ArrayList<>();
+        scheduling
+                .latestGraph()
+                .ifPresent(it -> tasks.addAll(it.getRegisteredExecutions().values()));
+        return tasks;
+    }
+
+    /** A task that it deployed now could still be opening under the next leader. */
+    private void standStill(Pause current) {
+        holdItsOwnRestart(current, JOB_MANAGER, Duration.ZERO);
+        stopTasks(current, Duration.ZERO);
+        if (current.interruptions.isEmpty()) {
+            slots.withholdTheFree();
+        }
     }
 
     /** The adaptive scheduler would wait out its timeout, with the tasks down. */
@@ -192,10 +208,7 @@ public final class JobControl {
 
     private void stopTasks(Pause current, Duration slotPatience) {
         boolean all = leaveBy != null;
-        List<Execution> tasks = new ArrayList<>();
-        scheduling
-                .latestGraph()
-                .ifPresent(it -> tasks.addAll(it.getRegisteredExecutions().values()));
+        List<Execution> tasks = tasks();
         tasks.removeIf(task -> !isOn(task, id -> all || current.isLeaver(id)));
         // Once its savepoint is complete, a stop that loses a task fails the job for good.
         if (tasks.isEmpty() || (all && activity.isStopping())) {
@@ -216,7 +229,7 @@ public final class JobControl {
                     && !task.getState().isTerminal()
                     && task.getState() != ExecutionState.CANCELING) {
                 Object leaver = task.getAssignedResourceLocation().getResourceID();
-                var cause = new PlannedMove(all ? "the JobManager" : leaver.toString());
+                var cause = new PlannedMove(all ? JOB_MANAGER : leaver.toString());
                 current.interruptions.add(
                         scheduling.interrupt(
                                 task, cause, Pause.LEAVER_PATIENCE.plus(slotPatience)));
@@ -268,14 +281,14 @@ public final class JobControl {
     }
 
     private boolean advance(Pause current) throws ReflectiveOperationException {
-        if (leaveBy == null && current.isOverdue()) {
-            return current.tryEnd();
-        }
-        // A restart of the job's own may deploy tasks meanwhile.
-        stopTasks(current, Duration.ZERO);
         if (leaveBy == null) {
+            // A restart of the job's own may deploy tasks to a leaver meanwhile.
+            if (!current.isOverdue()) {
+                stopTasks(current, Duration.ZERO);
+            }
             return current.tryEnd();
         }
+        standStill(current);
         if (!left.isDone() && (current.closing.haveClosed() || leaveBy.isOverdue())) {
             activity.refuseCancel();
             left.complete(activity.now() == Activity.ENDING);

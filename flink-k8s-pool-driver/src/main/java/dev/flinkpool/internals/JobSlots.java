@@ -1,8 +1,12 @@
 package dev.flinkpool.internals;
 
+import java.util.List;
 import java.util.Set;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.jobmaster.JobMaster;
+import org.apache.flink.runtime.jobmaster.SlotInfo;
+import org.apache.flink.runtime.jobmaster.slotpool.DeclarativeSlotPool;
 
 /** One job's slot pool. Every method needs its JobMaster's main thread. */
 final class JobSlots {
@@ -23,6 +27,16 @@ final class JobSlots {
 
     void close(Set<ResourceID> taskManagers) {
         members.close(master, taskManagers);
+    }
+
+    /** The scheduler then finds none to deploy to, and their TaskManagers keep them. */
+    void withholdTheFree() {
+        DeclarativeSlotPool pool = members.poolOf(master);
+        for (SlotInfo slot : List.copyOf(pool.getAllSlotsInformation())) {
+            if (pool.containsFreeSlot(slot.getAllocationId())) {
+                pool.reserveFreeSlot(slot.getAllocationId(), ResourceProfile.UNKNOWN);
+            }
+        }
     }
 
     /** The TaskManagers then keep their slots when the master stops, as they do when it crashes. */
