@@ -199,9 +199,14 @@ final class LeaderHandover {
         String leaver = pair.leaver.pod().uid();
         bequest.held.put(leaver, pair.exit().since());
         Worker standby = pair.standby();
-        if (standby != null && standby.hasPod() && !standby.isGranted()) {
+        if (standby != null && standby.hasPod() && !standby.isGranted() && mayBeAdopted(standby)) {
             bequest.standbys.put(leaver, standby.pod().uid());
         }
+    }
+
+    /** The next leader would not know that it avoids nodes, and so never make it again. */
+    private static boolean mayBeAdopted(Worker standby) {
+        return standby.pod().node() != null || standby.tenure().avoidedNodes().isEmpty();
     }
 
     private void say(Reason reason, String text) {

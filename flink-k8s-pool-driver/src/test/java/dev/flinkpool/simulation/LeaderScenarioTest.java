@@ -9,6 +9,7 @@ import dev.flinkpool.plan.LeaderExit;
 import dev.flinkpool.plan.Reason;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.kubernetes.pool.Bequest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +80,23 @@ class LeaderScenarioTest extends Scenario {
         assertThat(admissions()).isEqualTo(5);
         assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 100);
         assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(2);
+    }
+
+    @Test
+    void aPendingStandbyAvoidsNoNodeForGoodUnderTheNextLeader() {
+        startWithJob(WorkloadKind.REPLICASET, 4);
+        world.nodes.add("node-5", world.pools.get(0).name(), 1);
+        world.block(Set.of("node-5"));
+        drainOne();
+        evictTheLeader("");
+        successorIsUp();
+        changeLeader();
+        time.runFor(10 * SECOND);
+
+        world.block(Set.of());
+        awaitRest();
+
+        assertThat(notices(Reason.HANDOVER_NO_STANDBY)).isEmpty();
     }
 
     @Test
