@@ -293,6 +293,18 @@ class PlannedRestartTest {
     }
 
     @Test
+    void aJobGivesUpATaskManagerThatHasDiedButNotALaterPodOfItsName() throws Exception {
+        start("Default", "fixed-delay");
+        ResourceID running = job.taskManagers().get(0);
+
+        job.control.disconnect(new ResourceID(running.getResourceIdString(), "an-earlier-uid"));
+        assertThat(job.status()).isEqualTo(JobStatus.RUNNING);
+        job.control.disconnect(running);
+
+        assertBacksOffAfter("has died");
+    }
+
+    @Test
     void theAdaptiveSchedulerWaitsForTheSuccessorAndNoLonger() throws Exception {
         setup.cluster.put("jobmanager.adaptive-scheduler.resource-stabilization-timeout", "1s");
         start("Adaptive", "fixed-delay");

@@ -146,6 +146,9 @@ final class Books implements Supervisor {
             vacate(worker, how == Ending.HANDED_OVER ? Successor.STANDBY : Successor.NOT_BOOTED);
             warm.cutOver(worker.getResourceID());
         }
+        if (how == Ending.DIED && spec == null) {
+            jobs.diedUnregistered(worker.getResourceID());
+        }
         for (String job : roster.jobsOn(worker)) {
             jobs.control(job)
                     .ifPresent(

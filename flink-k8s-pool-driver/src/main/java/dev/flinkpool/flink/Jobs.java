@@ -8,7 +8,9 @@ import dev.flinkpool.plan.Recovery;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -16,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs whose masters have registered, and those that failed lately. For the main thread. */
@@ -33,6 +36,9 @@ final class Jobs {
     private final Clock clock;
     private final Map<String, Master> masters = new HashMap<>();
     private final Map<String, Instant> failedAt = new HashMap<>();
+
+    /** For masters that register later. */
+    private final List<Map.Entry<ResourceID, Instant>> deaths = new ArrayList<>();
 
     /**
      * @param engineThread runs a task on the main thread, and then a pass
@@ -61,6 +67,17 @@ final class Jobs {
     void failed(String job) {
         failedAt.values().removeIf(at -> at.plus(MEMORY).isBefore(clock.instant()));
         failedAt.put(job, clock.instant());
+    }
+
+    /**
+     * After a change of leader, or as a standby, it may have given slots to a job. Flink tells no
+     * job of its end, so each restart would go there until its heartbeats time out, and use an
+     * attempt.
+     */
+    void diedUnregistered(ResourceID taskManager) {
+        deaths.removeIf(death -> death.getValue().plus(MEMORY).isBefore(clock.instant()));
+        deaths.add(Map.entry(taskManager, clock.instant()));
+        ids().forEach(job -> control(job).ifPresent(control -> control.disconnect(taskManager)));
     }
 
     void removed(String job) {
@@ -141,6 +158,9 @@ final class Jobs {
         }
 
         private void connected(JobMasterCalls calls) {
+            calls.control()
+                    .ifPresent(
+                            control -> deaths.forEach(death -> control.disconnect(death.getKey())));
             activity =
                     calls.activity()
                             .map(job -> new ActivityWatch(job, engineThread, observer, clock))

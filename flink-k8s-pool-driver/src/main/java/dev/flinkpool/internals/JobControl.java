@@ -137,6 +137,11 @@ public final class JobControl {
                                 .ifPresent(current -> current.closing.endedWith(taskManager)));
     }
 
+    /** As the ResourceManager does for one that has registered with it. */
+    public void disconnect(ResourceID deadTaskManager) {
+        mainThread.execute(() -> slots.disconnect(deadTaskManager));
+    }
+
     /** Starts no more tasks on exactly these TaskManagers. Those that run there may finish. */
     public CompletableFuture<?> keepOff(Set<ResourceID> closed) {
         return CompletableFuture.runAsync(() -> slots.close(closed), mainThread);

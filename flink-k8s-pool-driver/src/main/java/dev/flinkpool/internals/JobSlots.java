@@ -2,11 +2,13 @@ package dev.flinkpool.internals;
 
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.clusterframework.types.ResourceProfile;
 import org.apache.flink.runtime.jobmaster.JobMaster;
 import org.apache.flink.runtime.jobmaster.SlotInfo;
 import org.apache.flink.runtime.jobmaster.slotpool.DeclarativeSlotPool;
+import org.apache.flink.util.FlinkException;
 
 /** One job's slot pool. Every method needs its JobMaster's main thread. */
 final class JobSlots {
@@ -27,6 +29,16 @@ final class JobSlots {
 
     void close(Set<ResourceID> taskManagers) {
         members.close(master, taskManagers);
+    }
+
+    /** Leaves a later pod of the same name alone. */
+    void disconnect(ResourceID dead) {
+        if (connected.stream()
+                .anyMatch(id -> id.getStringWithMetadata().equals(dead.getStringWithMetadata()))) {
+            CompletableFuture<?> unused =
+                    master.disconnectTaskManager(
+                            dead, new FlinkException("The TaskManager has died."));
+        }
     }
 
     /** The scheduler then finds none to deploy to, and their TaskManagers keep them. */
