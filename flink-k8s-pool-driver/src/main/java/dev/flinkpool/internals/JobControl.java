@@ -273,7 +273,9 @@ public final class JobControl {
             ended = advance(current);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             LOG.warn("A planned restart has gone wrong, so Flink goes on with it by itself.", e);
-            left.completeExceptionally(e);
+            if (leaveBy != null) {
+                left.completeExceptionally(e);
+            }
             pause = null;
             current.abandon();
             return;
