@@ -20,6 +20,7 @@
   <modules>
     <module>flink-k8s-pool-agent</module>
     <module>flink-k8s-pool-driver</module>
+    <module>flink-k8s-pool-cli</module>
     <module>flink-k8s-pool-compat</module>
     <module>flink-dist-overlay</module>
     <module>flink-k8s-pool-image</module>

@@ -19,6 +19,11 @@
       <artifactId>flink-k8s-pool-driver</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.flinkpool</groupId>
+      <artifactId>flink-k8s-pool-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

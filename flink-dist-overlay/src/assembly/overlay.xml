@@ -15,6 +15,15 @@
       <outputFileNameMapping>flink-k8s-pool.jar</outputFileNameMapping>
       <fileMode>0644</fileMode>
     </dependencySet>
+    <dependencySet>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>dev.flinkpool:flink-k8s-pool-cli</include>
+      </includes>
+      <outputDirectory>lib</outputDirectory>
+      <outputFileNameMapping>flink-k8s-pool-cli.jar</outputFileNameMapping>
+      <fileMode>0644</fileMode>
+    </dependencySet>
   </dependencySets>
   <fileSets>
     <fileSet>

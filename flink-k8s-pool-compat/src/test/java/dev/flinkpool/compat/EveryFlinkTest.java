@@ -3,9 +3,11 @@ package dev.flinkpool.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.flinkpool.cli.Main;
 import dev.flinkpool.internals.InheritedPlaces;
 import dev.flinkpool.internals.Lease;
 import java.lang.reflect.Method;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Maven runs this once for each supported Flink, with only that one on the class path. */
@@ -30,8 +32,19 @@ class EveryFlinkTest {
     }
 
     @Test
+    void soDoesAllThatTheCommandUses() {
+        Linker linker = new Linker(Main.class.getClassLoader());
+
+        assertThat(LinkCheck.classesBeside(Main.class))
+                .containsKey("dev/flinkpool/cli/Main")
+                .allSatisfy((name, file) -> assertThat(linker.faultsOf(file)).isEmpty());
+    }
+
+    @Test
     void theJvmVerifiesAndInitialisesEveryClass() {
-        assertThat(LinkCheck.ownClasses().keySet())
+        assertThat(
+                        Stream.of(LinkCheck.class, Main.class)
+                                .flatMap(jar -> LinkCheck.classesBeside(jar).keySet().stream()))
                 .allSatisfy(
                         name ->
                                 assertThat(
@@ -50,7 +63,7 @@ class EveryFlinkTest {
     void theSettersThatAreCalledByNameExist() throws ClassNotFoundException {
         Class<?> config =
                 Class.forName(
-                        "org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Config");
+                        "org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.RequestConfig");
 
         assertThat(config.getMethods())
                 .extracting(Method::getName)

@@ -27,7 +27,7 @@ public final class LinkCheck {
     private static final int MOST_LISTED = 10;
     private static final String FOR_FLINK_1 = "dev/flinkpool/flink/Flink1ResourceManager";
     private static final String FOR_FLINK_2 = "dev/flinkpool/flink/Flink2ResourceManager";
-    private static final String COMMAND = "dev/flinkpool/cli/";
+
     private static final String INTERNALS = "dev/flinkpool/internals/";
     private static final Map<String, Set<String>> FOUND = new ConcurrentHashMap<>();
 
@@ -73,9 +73,7 @@ public final class LinkCheck {
     }
 
     private static Set<String> faultsOfTheDriver() {
-        return FOUND.computeIfAbsent(
-                "",
-                key -> faults(name -> !name.startsWith(COMMAND) && !name.startsWith(INTERNALS)));
+        return FOUND.computeIfAbsent("", key -> faults(name -> !name.startsWith(INTERNALS)));
     }
 
     static Set<String> faults(Predicate<String> included) {
@@ -93,16 +91,15 @@ public final class LinkCheck {
 
     /** Class files by name, without the ResourceManager for the other major version. */
     static Map<String, byte[]> ownClasses() {
+        return classesBeside(LinkCheck.class);
+    }
+
+    static Map<String, byte[]> classesBeside(Class<?> member) {
         boolean isFlink1 = EnvironmentInformation.getVersion().startsWith("1.");
         String unused = isFlink1 ? FOR_FLINK_2 : FOR_FLINK_1;
         try {
             Path source =
-                    Path.of(
-                            LinkCheck.class
-                                    .getProtectionDomain()
-                                    .getCodeSource()
-                                    .getLocation()
-                                    .toURI());
+                    Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
             Map<String, byte[]> classes =
                     Files.isDirectory(source) ? inFolder(source) : inJar(source);
             classes.keySet().removeIf(name -> name.startsWith(unused));

@@ -1,0 +1,320 @@
+package dev.flinkpool.cli.check;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import dev.flinkpool.cli.input.Blueprint;
+import dev.flinkpool.cli.input.Rbac;
+import dev.flinkpool.cli.report.Exit;
+import dev.flinkpool.cli.report.Report;
+import dev.flinkpool.cli.report.Table;
+import dev.flinkpool.config.CacheSettings;
+import dev.flinkpool.config.NodePool;
+import dev.flinkpool.config.NodePoolObject;
+import dev.flinkpool.config.PoolCatalog;
+import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.kube.KubeApi;
+import dev.flinkpool.kube.Pages;
+import dev.flinkpool.kube.ServerVersion;
+import dev.flinkpool.pod.Marks;
+import java.net.HttpURLConnection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.MissingNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
+
+/** Tests a live namespace for a configuration. It only reads, and asks for dry runs. */
+public final class Check implements Report {
+    private static final int UNPROCESSABLE = 422;
+    private static final String OPEN_YURT = "apps.openyurt.io/v1beta1";
+
+    private final KubernetesClient client;
+    private final Blueprint blueprint;
+    private final List<Finding> findings = new ArrayList<>();
+    private List<NodePool> pools = List.of();
+
+    public Check(KubernetesClient client, Blueprint blueprint) {
+        this.client = client;
+        this.blueprint = blueprint;
+        findings.add(
+                ServerVersion.problem(client)
+                        .map(problem -> Finding.fail("version", problem))
+                        .orElseGet(
+                                () ->
+                                        Finding.ok(
+                                                "version",
+                                                "Kubernetes "
+                                                        + get(client, "/version")
+                                                                .path("gitVersion")
+                                                                .asText()
+                                                        + ".")));
+        blueprint
+                .warnings()
+                .forEach(warning -> findings.add(Finding.warn("configuration", warning)));
+        blueprint
+                .settings()
+                .ifPresentOrElse(
+                        this::checkAll,
+                        () ->
+                                findings.add(
+                                        Finding.fail(
+                                                "configuration",
+                                                "There is nothing to check. Pass -Dkubernetes.pool.workload=replicaset, or --file.")));
+    }
+
+    private void checkAll(PoolSettings settings) {
+        Rbac rbac = new Rbac(blueprint);
+        AccountRights rights = new AccountRights(client, blueprint.serviceAccount());
+        attempt("account", this::account);
+        attempt("rights", () -> rights.check(rbac.required(), Finding.Level.FAIL));
+        attempt("rights", () -> rights.check(rbac.optional(), Finding.Level.WARN));
+        pools = settings.pools();
+        attempt("crd", () -> customResources(settings));
+        attempt("pools", () -> resolvePools(settings));
+        attempt("nodes", this::nodes);
+
+        List<HasMetadata> workloads = blueprint.workloads(pools);
+        attempt("workload", () -> workloads.stream().map(this::dryRun).collect(toList()));
+        attempt("workload", () -> Adoption.check(client, workloads));
+        attempt(
+                "quota",
+                () ->
+                        Quotas.check(
+                                client.resourceQuotas().list().getItems(),
+                                workloads,
+                                settings.reserve(),
+                                isRunning()));
+        attempt(
+                "budget",
+                () ->
+                        Budgets.check(
+                                workloads.stream()
+                                        .map(w -> Blueprint.podOf(w).getMetadata().getLabels())
+                                        .collect(toList()),
+                                Pages.all(client.policy().v1().podDisruptionBudget()),
+                                settings.workload() != WorkloadKind.REPLICASET
+                                        || settings.reserve() > 0));
+        findings.addAll(EvictionCost.check(client, blueprint, settings));
+    }
+
+    /** What the user may not read is reported as untested, never as fine. */
+    private void attempt(String topic, Supplier<List<Finding>> check) {
+        try {
+            findings.addAll(check.get());
+        } catch (IllegalConfigurationException e) {
+            String.valueOf(e.getMessage())
+                    .lines()
+                    .forEach(fault -> findings.add(Finding.fail(topic, fault)));
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN
+                    && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
+                throw e;
+            }
+            findings.add(Finding.warn(topic, "Not tested: " + KubeApi.describe(e)));
+        }
+    }
+
+    private List<Finding> account() {
+        String subject = "Service account '" + blueprint.serviceAccount() + "' ";
+        String where = " in namespace '" + blueprint.namespace() + "'.";
+        return List.of(
+                client.serviceAccounts().withName(blueprint.serviceAccount()).get() == null
+                        ? Finding.fail(
+                                "account",
+                                subject
+                                        + "does not exist"
+                                        + where
+                                        + " `flink-pool preview --rbac` prints it.")
+                        : Finding.ok("account", subject + "exists" + where));
+    }
+
+    private List<Finding> customResources(PoolSettings settings) {
+        List<Finding> found = new ArrayList<>();
+        if (settings.catalog().needsNodePoolObjects()) {
+            found.add(
+                    served(
+                            OPEN_YURT,
+                            "NodePool",
+                            "Install OpenYurt, or name the pools in kubernetes.pool.node-pools."));
+        }
+        if (!settings.cache().datasets().isEmpty()) {
+            found.add(
+                    served(
+                            "data.fluid.io/v1alpha1",
+                            "Dataset",
+                            "Install Fluid, or use " + CacheSettings.NODE_SELECTOR_KEY + "."));
+        }
+        if (blueprint.isForOperator()) {
+            found.add(
+                    served(
+                            "flink.apache.org/v1beta1",
+                            "FlinkDeployment",
+                            "Install the Flink Kubernetes Operator."));
+        }
+        return found.isEmpty() ? List.of(Finding.ok("crd", "None is needed.")) : found;
+    }
+
+    private Finding served(String apiVersion, String kind, String fix) {
+        return get(client, "/apis/" + apiVersion)
+                        .path("resources")
+                        .findValuesAsText("kind")
+                        .contains(kind)
+                ? Finding.ok("crd", apiVersion + " " + kind + " is served.")
+                : Finding.fail("crd", apiVersion + " " + kind + " is not served. " + fix);
+    }
+
+    private List<Finding> resolvePools(PoolSettings settings) {
+        PoolCatalog catalog = settings.catalog();
+        if (settings.configMap().isPresent()) {
+            ConfigMap live = client.configMaps().withName(settings.configMap().get()).get();
+            if (live == null) {
+                return List.of(
+                        Finding.fail(
+                                "pools",
+                                "kubernetes.pool.config-map is '"
+                                        + settings.configMap().get()
+                                        + "', which does not exist. Create it."));
+            }
+            catalog = catalog.overlaidWith(live.getData());
+        }
+        List<NodePoolObject> objects = new ArrayList<>();
+        if (catalog.needsNodePoolObjects()) {
+            get(client, "/apis/" + OPEN_YURT + "/nodepools")
+                    .path("items")
+                    .forEach(item -> objects.add(NodePoolObject.of(item)));
+        }
+        pools = catalog.resolve(objects);
+        return List.of(
+                pools.isEmpty()
+                        ? Finding.fail(
+                                "pools",
+                                "No pool is listed or selected, so no TaskManager can start.")
+                        : Finding.ok(
+                                "pools",
+                                pools.stream()
+                                        .map(NodePool::name)
+                                        .collect(joining(", ", "In order: ", "."))));
+    }
+
+    private List<Finding> nodes() {
+        List<Node> nodes = Pages.all(client.nodes());
+        List<Finding> found = new ArrayList<>();
+        for (NodePool pool : pools) {
+            long count =
+                    nodes.stream()
+                            .filter(
+                                    node ->
+                                            pool.nodeSelector().stream()
+                                                    .allMatch(
+                                                            rule ->
+                                                                    rule.matches(
+                                                                            node.getMetadata()
+                                                                                    .getLabels())))
+                            .count();
+            found.add(
+                    count > 0
+                            ? Finding.ok(
+                                    "nodes",
+                                    "Pool '"
+                                            + pool.name()
+                                            + "' matches "
+                                            + count
+                                            + " of "
+                                            + nodes.size()
+                                            + " nodes.")
+                            : Finding.warn(
+                                    "nodes",
+                                    "Pool '"
+                                            + pool.name()
+                                            + "' matches no node now. That is fine if an autoscaler can add one with "
+                                            + pool.nodeSelector()
+                                            + "."));
+        }
+        return found;
+    }
+
+    private Finding dryRun(HasMetadata workload) {
+        String subject =
+                "The "
+                        + workload.getKind()
+                        + " of pool '"
+                        + workload.getMetadata().getLabels().get(Marks.POOL_LABEL)
+                        + "' ";
+        workload.getMetadata().setOwnerReferences(List.of());
+        try {
+            client.resource(workload).dryRun().create();
+            return Finding.ok("workload", subject + "passes a dry run.");
+        } catch (KubernetesClientException e) {
+            // A webhook or a policy refuses with 403, as RBAC does when the user lacks the right.
+            boolean byPolicy =
+                    e.getCode() == HttpURLConnection.HTTP_FORBIDDEN
+                            && !KubeApi.describe(e).contains("cannot create resource");
+            if (!byPolicy
+                    && e.getCode() != UNPROCESSABLE
+                    && e.getCode() != HttpURLConnection.HTTP_BAD_REQUEST) {
+                throw e;
+            }
+            return Finding.fail("workload", subject + "is refused: " + KubeApi.describe(e));
+        }
+    }
+
+    /** As JSON, since Flink's fabric8 has no model of it, or one that newer servers outgrow. */
+    static JsonNode get(KubernetesClient client, String path) {
+        String answer = client.raw(path);
+        return answer == null
+                ? MissingNode.getInstance()
+                : client.getKubernetesSerialization().unmarshal(answer, JsonNode.class);
+    }
+
+    private boolean isRunning() {
+        String id = blueprint.flinkConfig().get(KubernetesConfigOptions.CLUSTER_ID);
+        return client.apps().deployments().withName(id).get() != null;
+    }
+
+    @Override
+    public Exit exit() {
+        return findings.stream().anyMatch(finding -> finding.level == Finding.Level.FAIL)
+                ? Exit.PROBLEM
+                : Exit.OK;
+    }
+
+    @Override
+    public String text() {
+        return table().text() + "\n" + new Answer(findings).text();
+    }
+
+    @Override
+    public Map<String, Object> json() {
+        return Map.of(
+                "namespace",
+                blueprint.namespace(),
+                "passed",
+                exit() == Exit.OK,
+                "checks",
+                table().json(),
+                "eviction",
+                new Answer(findings).json());
+    }
+
+    private Table table() {
+        Table table = new Table("result", "check", "detail");
+        findings.forEach(
+                finding ->
+                        table.add(
+                                finding.level.name().toLowerCase(Locale.ROOT),
+                                finding.topic,
+                                finding.message));
+        return table;
+    }
+}

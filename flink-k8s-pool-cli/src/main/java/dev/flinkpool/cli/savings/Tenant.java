@@ -1,0 +1,144 @@
+package dev.flinkpool.cli.savings;
+
+import dev.flinkpool.cli.eviction.EvictionRules;
+import dev.flinkpool.cli.eviction.Stage;
+import dev.flinkpool.cli.eviction.Survey;
+import dev.flinkpool.config.LabelRule;
+import dev.flinkpool.pod.NodeRules;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Container;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeAffinity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Toleration;
+import org.jspecify.annotations.Nullable;
+
+/** A pod in the model of a scale-down: as much of it as says where else it could run. */
+final class Tenant {
+    final String namespace;
+    final String name;
+    final Map<String, String> labels;
+    final Affinity affinity;
+    final boolean goesWithItsNode;
+
+    /** In the units of {@link Host#amounts}. */
+    final Map<String, Long> requests;
+
+    private final Map<String, String> nodeSelector;
+    private final List<Toleration> tolerations;
+    private final boolean hasClaim;
+
+    /** When it may be evicted. */
+    Stage stage = Stage.NOW;
+
+    /** The key of its cluster, if it is Flink's. */
+    @Nullable String cluster;
+
+    Tenant(Pod pod) {
+        PodSpec spec = pod.getSpec();
+        namespace = pod.getMetadata().getNamespace();
+        name = Survey.key(pod);
+        labels = pod.getMetadata().getLabels();
+        affinity = Objects.requireNonNullElseGet(spec.getAffinity(), Affinity::new);
+        goesWithItsNode = EvictionRules.goesWithItsNode(pod);
+        requests = requestsOf(spec);
+        nodeSelector = spec.getNodeSelector();
+        tolerations = spec.getTolerations();
+        hasClaim = spec.getVolumes().stream().anyMatch(v -> v.getPersistentVolumeClaim() != null);
+    }
+
+    /** As the scheduler counts: the most that runs at one time, and the overhead. */
+    private static Map<String, Long> requestsOf(PodSpec pod) {
+        Map<String, Long> lasting = new HashMap<>();
+        Map<String, Long> peak = new HashMap<>();
+        for (Container container : pod.getInitContainers()) {
+            Map<String, Long> meanwhile =
+                    "Always".equals(container.getRestartPolicy())
+                            ? lasting
+                            : new HashMap<>(lasting);
+            add(container, meanwhile, peak);
+        }
+        for (Container container : pod.getContainers()) {
+            add(container, lasting, peak);
+        }
+        Host.amounts(pod.getOverhead()).forEach((name, more) -> peak.merge(name, more, Long::sum));
+        peak.put("pods", 1L);
+        return peak;
+    }
+
+    private static void add(Container container, Map<String, Long> sum, Map<String, Long> peak) {
+        if (container.getResources() != null) {
+            Host.amounts(container.getResources().getRequests())
+                    .forEach(
+                            (name, more) ->
+                                    peak.merge(name, sum.merge(name, more, Long::sum), Long::max));
+        }
+    }
+
+    /** The nodes that its selector, node affinity, tolerations and volumes allow. */
+    Predicate<Host> allowedOnLeaving(Host old) {
+        Map<String, String> selector = new HashMap<>(nodeSelector);
+        String zone = old.labels.get(NodeRules.ZONE_LABEL);
+        if (hasClaim && zone != null) {
+            // Most volumes cannot leave their zone.
+            selector.put(NodeRules.ZONE_LABEL, zone);
+        }
+        Predicate<Host> terms = requiredTerms();
+        return host ->
+                host.labels.entrySet().containsAll(selector.entrySet())
+                        && host.taints.stream().allMatch(this::tolerates)
+                        && terms.test(host);
+    }
+
+    private Predicate<Host> requiredTerms() {
+        NodeAffinity nodes = affinity.getNodeAffinity();
+        if (nodes == null || nodes.getRequiredDuringSchedulingIgnoredDuringExecution() == null) {
+            return host -> true;
+        }
+        Predicate<Host> any = host -> false;
+        for (NodeSelectorTerm term :
+                nodes.getRequiredDuringSchedulingIgnoredDuringExecution().getNodeSelectorTerms()) {
+            List<Predicate<Host>> all = new ArrayList<>();
+            for (NodeSelectorRequirement rule : term.getMatchExpressions()) {
+                LabelRule valid =
+                        LabelRule.ifValid(rule.getKey(), rule.getOperator(), rule.getValues())
+                                .orElse(null);
+                all.add(host -> valid != null && valid.matches(host.labels));
+            }
+            // The only field is the node's name, and its only operators are In and NotIn.
+            for (NodeSelectorRequirement rule : term.getMatchFields()) {
+                all.add(
+                        host ->
+                                rule.getValues().contains(host.name)
+                                        == rule.getOperator().equals("In"));
+            }
+            // An empty term matches no node.
+            any = all.stream().reduce(Predicate::and).map(any::or).orElse(any);
+        }
+        return any;
+    }
+
+    private boolean tolerates(Taint taint) {
+        for (Toleration toleration : tolerations) {
+            String key = Objects.toString(toleration.getKey(), "");
+            String effect = Objects.toString(toleration.getEffect(), "");
+            if ((key.isEmpty() || key.equals(taint.getKey()))
+                    && (effect.isEmpty() || effect.equals(taint.getEffect()))
+                    && ("Exists".equals(toleration.getOperator())
+                            || Objects.toString(toleration.getValue(), "")
+                                    .equals(Objects.toString(taint.getValue(), "")))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

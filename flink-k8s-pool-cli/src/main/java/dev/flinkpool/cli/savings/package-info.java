@@ -1,0 +1,5 @@
+/** {@code flink-pool savings}. */
+@NullMarked
+package dev.flinkpool.cli.savings;
+
+import org.jspecify.annotations.NullMarked;

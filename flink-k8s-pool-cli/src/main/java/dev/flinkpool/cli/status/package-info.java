@@ -1,0 +1,5 @@
+/** {@code flink-pool status}. */
+@NullMarked
+package dev.flinkpool.cli.status;
+
+import org.jspecify.annotations.NullMarked;
