@@ -152,6 +152,24 @@
               </configuration>
             </execution>
             <execution>
+              <!-- The classes that Flink loads by name. A module runs this if it gives it a phase. -->
+              <id>java8</id>
+              <configuration>
+                <release>8</release>
+                <compileSourceRoots>
+                  <root>${project.basedir}/src/main/java8</root>
+                </compileSourceRoots>
+                <generatedSourcesDirectory>${project.build.directory}/generated-sources/java8</generatedSourcesDirectory>
+                <compilerArgs>
+                  <arg>-Werror</arg>
+                  <arg>-Xlint:-options</arg>
+                  <arg>-XDcompilePolicy=simple</arg>
+                  <arg>--should-stop=ifError=FLOW</arg>
+                  <arg>-Xplugin:ErrorProne ${errorprone.checks}</arg>
+                </compilerArgs>
+              </configuration>
+            </execution>
+            <execution>
               <id>default-testCompile</id>
               <configuration>
                 <proc>none</proc>

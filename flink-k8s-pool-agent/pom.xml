@@ -36,14 +36,30 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>java8</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The driver needs the jar as a resource, also in a build that stops before package. -->
             <id>default-jar</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <!-- The driver needs the jar as a resource, also in a build that stops before package. -->
+            <id>after-both-compilations</id>
             <phase>compile</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
             <configuration>
               <archive>
                 <!-- The jar's hash is in each pod template, so only its code should change it. -->

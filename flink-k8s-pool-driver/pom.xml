@@ -159,6 +159,13 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
           <execution>
+            <id>java8</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+          </execution>
+          <execution>
             <!-- The one class that overrides methods whose signatures changed in Flink 2.0. -->
             <id>flink2</id>
             <phase>compile</phase>

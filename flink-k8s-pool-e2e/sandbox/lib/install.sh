@@ -70,7 +70,8 @@ program_path() {
   case ${1:-} in
     helm) package=kubernetes-helm ;;
     prometheus) package=prometheus ;;
-    *) die "'${1:-}' is not a program that the tests use. Give helm or prometheus." ;;
+    java) package=openjdk=8 ;;
+    *) die "'${1:-}' is not a program that the tests use. Give helm, prometheus or java." ;;
   esac
   cached "$CACHE/$1" conda_create "$CACHE/$1" "$package"
   echo "$CACHE/$1/bin/$1"

@@ -88,13 +88,14 @@ authentication:
   anonymous: {enabled: true}
 authorization: {mode: AlwaysAllow}
 # The nodes share one machine, so none of them may manage its cgroups, limits, swap or disk.
+# They do evict a pod that passes its own limit on disk.
 cgroupsPerQOS: false
 cpuCFSQuota: false
 enforceNodeAllocatable: []
 evictionHard: {imagefs.available: "0%", nodefs.available: "0%"}
 failSwapOn: false
 imageGCHighThresholdPercent: 100
-localStorageCapacityIsolation: false
+volumeStatsAggPeriod: 5s
 maxOpenFiles: 0
 oomScoreAdj: 0
 YAML

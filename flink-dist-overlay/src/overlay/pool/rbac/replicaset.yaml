@@ -25,10 +25,14 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, delete]
-  # Make that Deployment the workloads' owner, with blockOwnerDeletion.
+  # Make that Deployment and its ReplicaSet the workloads' owners, with blockOwnerDeletion.
   - apiGroups: [apps]
-    resources: [deployments/finalizers]
+    resources: [deployments/finalizers, replicasets/finalizers]
     verbs: [update]
+  # Optional: hold no pod for a standby that cannot mount a claim of theirs.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
   # Flink's Kubernetes high availability.
   - apiGroups: [""]
     resources: [configmaps]

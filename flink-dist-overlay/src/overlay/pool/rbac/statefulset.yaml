@@ -21,10 +21,14 @@ rules:
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
-  # Only for kubernetes.pool.volume.size: replace a volume that cannot follow its TaskManager.
+  # Replace a volume that cannot follow its TaskManager, and tell a claim that no standby can mount.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, delete]
+  # Optional: close a gap between ordinals that keeps a disruption budget at zero.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
   # Find the JobManager's Deployment, and delete it when the application ends.
   - apiGroups: [apps]
     resources: [deployments]

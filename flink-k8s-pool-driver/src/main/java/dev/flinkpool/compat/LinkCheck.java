@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -19,7 +20,6 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 
 /** Resolves every class and member that this jar uses against the Flink that it is running in. */
@@ -33,12 +33,8 @@ public final class LinkCheck {
 
     private LinkCheck() {}
 
-    /**
-     * Stops the start if the driver could fail later for want of something in this Flink.
-     *
-     * @throws IllegalConfigurationException with what is missing
-     */
-    public static void require() {
+    /** What this Flink lacks that the driver could fail for later. Empty if it fits. */
+    public static Optional<String> misfit() {
         Set<String> faults;
         try {
             faults = faultsOfTheDriver();
@@ -46,19 +42,20 @@ public final class LinkCheck {
             // The check itself runs on the ASM that Flink bundles.
             faults = Set.of(e.toString());
         }
-        if (!faults.isEmpty()) {
-            throw new IllegalConfigurationException(
-                    "flink-k8s-pool does not work with Flink "
-                            + EnvironmentInformation.getVersion()
-                            + ". Use Flink 1.20 to 2.3, or remove kubernetes.pool.workload to run Flink's own driver."
-                            + faults.stream()
-                                    .limit(MOST_LISTED)
-                                    .map(fault -> "\n  " + fault)
-                                    .collect(joining())
-                            + (faults.size() > MOST_LISTED
-                                    ? "\n  and " + (faults.size() - MOST_LISTED) + " more"
-                                    : ""));
+        if (faults.isEmpty()) {
+            return Optional.empty();
         }
+        return Optional.of(
+                "flink-k8s-pool does not work with Flink "
+                        + EnvironmentInformation.getVersion()
+                        + ". Use Flink 1.20 to 2.3."
+                        + faults.stream()
+                                .limit(MOST_LISTED)
+                                .map(fault -> "\n  " + fault)
+                                .collect(joining())
+                        + (faults.size() > MOST_LISTED
+                                ? "\n  and " + (faults.size() - MOST_LISTED) + " more"
+                                : ""));
     }
 
     /** What is missing for the classes that the driver can run without. */
@@ -68,7 +65,6 @@ public final class LinkCheck {
 
     /** Does the work now, for a JobManager that is to take the lead while its jobs stand still. */
     public static void runAhead() {
-        faultsOfTheDriver();
         faultsOfInternals();
     }
 

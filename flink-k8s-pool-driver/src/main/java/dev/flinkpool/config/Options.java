@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +78,7 @@ final class Options {
                     "eviction.min-interval",
                     ValueType.duration("0 s", "365 d"),
                     "10 min",
-                    "Under `auto`, how long a job's TaskManagers are protected after a planned move.");
+                    "Under `auto`, how long a job's TaskManagers are protected after a planned move. Unless you set it, it is 25 min while the operator's autoscaler is on.");
     static final Option<Boolean> HANDOVER_ENABLED =
             declare(
                     CLUSTER,
@@ -139,6 +140,13 @@ final class Options {
                             + " aws-node-termination-handler/rebalance-recommendation,"
                             + " cloud.google.com/impending-node-termination",
                     "Keys of the node taints that announce a drain.");
+    static final Option<Map<String, Duration>> HANDOVER_NOTICES =
+            declare(
+                    CLUSTER,
+                    "handover.notices",
+                    ValueType.nested("map", Options::notices),
+                    null,
+                    "Keys of node taints that announce a machine's end, each with the time that it has left, such as `example.com/ending: 90 s`.");
     static final Option<Boolean> AGENT_ENABLED =
             declare(
                     CLUSTER,
@@ -328,6 +336,18 @@ final class Options {
         Option<T> option = new Option<>(name, type, defaultText, description);
         group.add(option);
         return option;
+    }
+
+    private static Map<String, Duration> notices(RawValue raw) {
+        Map<String, Duration> notices = new TreeMap<>();
+        ValueType<Duration> lead = ValueType.duration("1 s", "1 d");
+        raw.asMap()
+                .forEach(
+                        (taint, time) ->
+                                notices.put(
+                                        KubernetesNames.labelKey(taint),
+                                        lead.parse(new RawValue(time, Map.of()))));
+        return Collections.unmodifiableMap(notices);
     }
 
     private static Map<String, String> images(RawValue raw) {

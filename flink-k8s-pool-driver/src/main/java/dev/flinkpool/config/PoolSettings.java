@@ -17,6 +17,7 @@ public final class PoolSettings {
     private final CacheSettings cache;
     private final Optional<VolumeSettings> volume;
     private final List<String> warnings;
+    private final boolean intervalIsSet;
 
     private PoolSettings(OptionReader reader, List<String> warnings) {
         for (Option<?> option : Options.CLUSTER) {
@@ -26,6 +27,7 @@ public final class PoolSettings {
         boolean listIsHere =
                 configMap().isEmpty() || reader.keys().contains(Options.NODE_POOLS.name());
         catalog = new PoolCatalog(reader, scope -> listIsHere);
+        intervalIsSet = reader.keys().contains(Options.EVICTION_MIN_INTERVAL.name());
         cache = new CacheSettings(reader);
         volume = VolumeSettings.read(reader);
         this.warnings = List.copyOf(warnings);
@@ -99,6 +101,11 @@ public final class PoolSettings {
         return get(Options.EVICTION_MIN_INTERVAL);
     }
 
+    /** Whether the user has chosen {@link #evictionMinInterval}. */
+    public boolean evictionMinIntervalIsSet() {
+        return intervalIsSet;
+    }
+
     public boolean handoverEnabled() {
         return get(Options.HANDOVER_ENABLED);
     }
@@ -135,6 +142,11 @@ public final class PoolSettings {
     /** Keys of the node taints that announce a drain. */
     public List<String> handoverTaints() {
         return get(Options.HANDOVER_TAINTS);
+    }
+
+    /** How long a machine has left, by the key of a taint of the user's own. */
+    public Map<String, Duration> handoverNotices() {
+        return find(Options.HANDOVER_NOTICES).orElse(Map.of());
     }
 
     public Duration spillOverTimeout() {

@@ -13,8 +13,11 @@ import java.util.concurrent.CompletableFuture;
  * engine's thread. Every write is conditional, so that it is harmless when it lands late.
  */
 public interface ClusterPort {
-    /** The same for the same template, in every JobManager of this cluster. */
-    String workloadName(NodePool pool, String spec);
+    /**
+     * The first of the template's names that is not closed. They are the same in every JobManager
+     * of this cluster.
+     */
+    String workloadName(NodePool pool, String spec, Set<String> closed);
 
     /**
      * Fails if the name is taken, or if the cluster is being deleted.
@@ -22,12 +25,23 @@ public interface ClusterPort {
      * @param lineage for a Deployment; see {@link WorkloadView#lineage()}
      */
     CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim, String lineage);
+            NodePool pool,
+            String spec,
+            Set<String> closed,
+            int replicas,
+            String claim,
+            String lineage);
 
     /** Replaces the claim, if the UID and the claim are still as seen. */
     CompletableFuture<Reply<WorkloadView>> claim(WorkloadView seen, String claim);
 
-    /** Sets replicas, if the UID, the claim and the generation are still as seen. */
+    /** Gives a ReplicaSet a controller that keeps Deployments from adopting it. */
+    CompletableFuture<Reply<WorkloadView>> secure(WorkloadView seen);
+
+    /**
+     * Sets replicas, if the UID, the claim and the generation are still as seen. A Deployment that
+     * is lowered is closed by the same write.
+     */
     CompletableFuture<Reply<WorkloadView>> scale(WorkloadView seen, int replicas);
 
     /** Deletes the workload, if its UID and resource version are still as seen. */
@@ -49,6 +63,9 @@ public interface ClusterPort {
 
     /** Deletes the pod with the user's grace, if it has this UID and no later epoch's stamp. */
     CompletableFuture<Reply<Boolean>> delete(PodView pod, long epoch);
+
+    /** Removes the pod with this UID, which is being deleted, without waiting for its kubelet. */
+    CompletableFuture<Reply<Boolean>> remove(PodView pod);
 
     /** Deletes the pod's own volume claim, if this cluster made it. */
     CompletableFuture<Reply<Boolean>> discardClaim(PodView pod);

@@ -20,6 +20,8 @@ public final class ClusterView {
     private long podVersion;
     private long workloadVersion;
     private NodeNews nodes = NodeNews.NONE;
+    private Set<String> undrainable = Set.of();
+    private @Nullable String ownNode;
 
     /** An event of an unbroken watch: a pod that is new here was born with this event. */
     public void podChanged(PodView pod) {
@@ -71,6 +73,24 @@ public final class ClusterView {
 
     public void nodesChanged(NodeNews latest) {
         nodes = latest;
+    }
+
+    /** The workloads under a disruption budget that counts their replicas, and allows nothing. */
+    public void budgetsChanged(Set<String> workloads) {
+        undrainable = workloads;
+    }
+
+    /** Where this JobManager runs. */
+    public void ownNodeIs(String node) {
+        ownNode = node;
+    }
+
+    @Nullable String ownNode() {
+        return ownNode;
+    }
+
+    boolean isUndrainable(String workload) {
+        return undrainable.contains(workload);
     }
 
     /** The answer to a write of ours. It counts only while it is ahead of the watch. */

@@ -5,8 +5,10 @@ import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.Planners;
 import dev.flinkpool.plan.Usage;
+import dev.flinkpool.plan.WorkloadView;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,6 +28,11 @@ final class Context {
     final Roster roster;
     final Calls calls;
     final Volumes volumes;
+    final Surpluses surpluses = new Surpluses();
+
+    /** Workloads that an outsider keeps scaling. */
+    final Set<String> contested = new HashSet<>();
+
     private final Clock clock;
 
     List<NodePool> pools;
@@ -92,6 +99,22 @@ final class Context {
             }
         }
         return Optional.empty();
+    }
+
+    /** Where new workers of this pool and spec go. */
+    String workloadName(NodePool pool, String spec) {
+        return cluster.workloadName(pool, spec, closedWorkloads());
+    }
+
+    /** Those that take no new workers. */
+    Set<String> closedWorkloads() {
+        Set<String> closed = new HashSet<>(contested);
+        for (WorkloadView workload : view.workloads()) {
+            if (workload.closed()) {
+                closed.add(workload.name());
+            }
+        }
+        return closed;
     }
 
     /** Whether the pool is listed, and makes its pods from this revision of its settings. */

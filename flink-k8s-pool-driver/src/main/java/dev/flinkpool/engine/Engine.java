@@ -66,7 +66,7 @@ public final class Engine {
                         clock,
                         wake);
         leadership = new Leadership(context);
-        placement = new Placement(context);
+        placement = new Placement(context, settings.fixedHostPort());
         marking = new Marking(context, placement);
         demand = new Demand(context);
         scaling = new Scaling(context, settings.planners().scale(), settings.defaultSpec());
@@ -235,6 +235,11 @@ public final class Engine {
         context.pools = List.copyOf(pools);
         placement.poolsChanged();
         context.wake.run();
+    }
+
+    /** In place of the default of {@code eviction.min-interval}. */
+    public void setEvictionInterval(Duration interval) {
+        marking.setInterval(interval);
     }
 
     /** How many workers or pods a pass has to look at. */

@@ -15,8 +15,14 @@ public abstract class EngineSettings {
 
     abstract Planners planners();
 
+    /** Whether two TaskManagers on one node would want the same port, unknown to the scheduler. */
+    abstract boolean fixedHostPort();
+
     public static EngineSettings of(
-            PoolSettings pool, @Nullable String defaultSpec, Planners planners) {
-        return new AutoValue_EngineSettings(pool, defaultSpec, planners);
+            PoolSettings pool,
+            @Nullable String defaultSpec,
+            Planners planners,
+            boolean fixedHostPort) {
+        return new AutoValue_EngineSettings(pool, defaultSpec, planners, fixedHostPort);
     }
 }

@@ -2,11 +2,13 @@ package dev.flinkpool.engine;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.HandoverStep;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.LeaderExit;
 import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.NodeNews;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.Reason;
@@ -37,6 +39,7 @@ final class LeaderHandover {
     private LeaderExit news;
     private @Nullable Instant checkpointingSince;
     private String waitingFor = "";
+    private @Nullable Instant noticeSeenAt;
     private boolean resigned;
     private boolean calledOff;
 
@@ -74,11 +77,11 @@ final class LeaderHandover {
         Map<String, JobState> jobs = context.flink.jobs();
         // One that is due sooner cannot wait for the successor.
         List<Handover> joined = handovers.beforeCutover();
-        joined.removeIf(handover -> handover.deadline().isBefore(news.deadline()));
+        joined.removeIf(handover -> handover.deadline().isBefore(deadline()));
         driver.advanceAllBut(joined, jobs.keySet());
 
         Move own =
-                news.asMove(jobs, context.flink.keepStateAtHand())
+                news.asMove(exit(), jobs, context.flink.keepStateAtHand())
                         .during(context.activities(jobs.keySet()), news.sidecarIsStopping());
         List<Move> moves = new ArrayList<>(List.of(own));
         for (Handover handover : joined) {
@@ -87,7 +90,7 @@ final class LeaderHandover {
         }
         HandoverStep step = stepFor(moves);
         if (step.phase() == HandoverPhase.CUTTING_OVER) {
-            if (context.awaitsReservation(jobs.keySet(), news.deadline())) {
+            if (context.awaitsReservation(jobs.keySet(), deadline())) {
                 return;
             }
             List<Move> going =
@@ -112,6 +115,19 @@ final class LeaderHandover {
                         : step.detail());
     }
 
+    private Exit exit() {
+        NodeNews nodes = context.view.nodes();
+        String node = context.view.ownNode();
+        if (noticeSeenAt == null && nodes.of(node).ending() != null) {
+            noticeSeenAt = context.now();
+        }
+        return news.asExit(nodes, node, Objects.requireNonNullElse(noticeSeenAt, context.now()));
+    }
+
+    private Instant deadline() {
+        return Objects.requireNonNull(exit().deadline());
+    }
+
     private void callOff() {
         if (!calledOff) {
             calledOff = true;
@@ -124,7 +140,7 @@ final class LeaderHandover {
     private HandoverStep stepFor(List<Move> moves) {
         return context.planners
                 .handover()
-                .next(moves, checkpoints.logs(), news.deadline(), freshFrom(), context.now());
+                .next(moves, checkpoints.logs(), deadline(), freshFrom(), context.now());
     }
 
     private Instant freshFrom() {
@@ -134,7 +150,7 @@ final class LeaderHandover {
     private void announceWait(String what) {
         if (!what.equals(waitingFor)) {
             waitingFor = what;
-            long left = Duration.between(context.now(), news.deadline()).toSeconds();
+            long left = Duration.between(context.now(), deadline()).toSeconds();
             say(
                     Reason.HANDOVER_WAITING,
                     "Holding the JobManager until " + what + " (" + left + " s left)");

@@ -11,6 +11,7 @@ import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,11 +23,15 @@ final class Lifecycle {
     /** For an inherited leaver to register, and to be paired with its standby again. */
     private static final Duration PAIRING_TIME = Duration.ofSeconds(30);
 
+    /** The hook ends Flink's container 2 s after the user's grace period. */
+    private static final Duration KILLING_TIME = Duration.ofSeconds(2);
+
     private final Context context;
     private final Roster roster;
     private final Placement placement;
     private final Handovers handovers;
     private final Set<String> deleted = new HashSet<>();
+    private final Map<String, Instant> letGoAt = new HashMap<>();
     private Map<String, Instant> heldSince = Map.of();
     private Map<String, String> standbysByLeaver = Map.of();
 
@@ -94,7 +99,8 @@ final class Lifecycle {
             PodView pod =
                     seen != null ? seen : removed.getOrDefault(worker.pod().uid(), worker.pod());
             worker.see(pod, context.now());
-            worker.tenure().seeNode(context.view.nodes().endingOf(pod) != null, context.now());
+            worker.tenure()
+                    .seeNode(context.view.nodes().of(pod.node()).ending() != null, context.now());
             if (seen == null || pod.phase() == PodView.Phase.DEAD) {
                 lose(worker, pod);
             } else if ((pod.isTerminating() || worker.stopAskedAt() != null)
@@ -127,8 +133,12 @@ final class Lifecycle {
     void deleteDoomed() {
         roster.doomed().removeIf(uid -> context.view.pod(uid) == null);
         deleted.retainAll(roster.doomed());
+        letGoAt.keySet().retainAll(roster.doomed());
         for (String uid : List.copyOf(roster.doomed())) {
             PodView pod = context.view.pod(uid);
+            if (pod != null && pod.isTerminating()) {
+                removeIfOverdue(pod);
+            }
             if (pod == null || deleted.contains(uid) || goesByItself(pod)) {
                 continue;
             }
@@ -137,6 +147,24 @@ final class Lifecycle {
                     "delete pod " + pod.name(),
                     () -> context.cluster.delete(pod, context.epoch),
                     reply -> reply.value().ifPresent(done -> deleted.add(uid)));
+        }
+    }
+
+    /**
+     * A sidecar that ignores SIGTERM would use up the hold's time too: a kubelet does not act on a
+     * second, shorter delete.
+     */
+    private void removeIfOverdue(PodView pod) {
+        Instant since = letGoAt.computeIfAbsent(pod.uid(), first -> context.now());
+        if (pod.hasSidecar()
+                && pod.deletionGrace().compareTo(pod.usersGrace()) > 0
+                && context.now().isAfter(since.plus(pod.usersGrace()).plus(KILLING_TIME))) {
+            context.calls.start(
+                    "remove " + pod.uid(),
+                    "remove pod " + pod.name(),
+                    () -> context.cluster.remove(pod),
+                    reply ->
+                            reply.value().ifPresent(done -> letGoAt.put(pod.uid(), context.now())));
         }
     }
 

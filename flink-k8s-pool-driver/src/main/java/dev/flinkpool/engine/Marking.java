@@ -30,12 +30,18 @@ final class Marking {
     private final Placement placement;
     private final Map<String, Instant> lastMoveByJob = new HashMap<>();
     private final Instant startedAt;
+    private Duration interval;
     private Optional<Protection> ofLeader = Optional.empty();
 
     Marking(Context context, Placement placement) {
         this.context = context;
         this.placement = placement;
         this.startedAt = context.now();
+        this.interval = context.settings.evictionMinInterval();
+    }
+
+    void setInterval(Duration latest) {
+        interval = latest;
     }
 
     /** Learns of an earlier leader's planned moves from the pods. */
@@ -75,7 +81,7 @@ final class Marking {
     }
 
     void mark() {
-        Instant horizon = context.now().minus(context.settings.evictionMinInterval());
+        Instant horizon = context.now().minus(interval);
         lastMoveByJob.values().removeIf(at -> !at.isAfter(horizon));
         for (Worker worker : context.roster.select(w -> w.hasPod() && !w.pod().isParked())) {
             if (!context.calls.isInFlight("admit " + worker.pod().uid())) {
@@ -96,11 +102,7 @@ final class Marking {
         Map<String, Instant> moves = new TreeMap<>(lastMoveByJob);
         moves.keySet().retainAll(jobs.keySet());
         Optional<Protection> latest =
-                Protection.of(
-                        policy,
-                        jobs.isEmpty() ? jobless : Usage.busy(jobs),
-                        moves,
-                        context.settings.evictionMinInterval());
+                Protection.of(policy, jobs.isEmpty() ? jobless : Usage.busy(jobs), moves, interval);
         if (!latest.equals(ofLeader)) {
             ofLeader = latest;
             latest.ifPresent(context.observer::leaderProtection);
@@ -136,9 +138,7 @@ final class Marking {
 
     private Optional<Protection> protectionOf(Worker worker) {
         EvictionPolicy policy = context.settings.evictionPolicy();
-        if (context.view.nodes().endingOf(worker.pod()) != null) {
-            return Protection.onEndingNode(policy);
-        }
+
         Usage usage =
                 policy == EvictionPolicy.AUTO && worker.isGranted()
                         ? context.usage(worker)
@@ -149,7 +149,8 @@ final class Marking {
             moves.keySet().retainAll(usage.jobs().keySet());
         }
         // GKE Autopilot takes protection on a pod with no node as an order for a special class.
-        return Protection.of(policy, usage, moves, context.settings.evictionMinInterval())
+        return Protection.of(policy, usage, moves, interval)
+                .map(wanted -> wanted.on(context.view.nodes().of(worker.pod().node())))
                 .filter(wanted -> !wanted.protect() || worker.pod().node() != null);
     }
 

@@ -90,7 +90,7 @@ final class Pair {
                         exit(),
                         usage,
                         standby.hasPod() ? standby.tenure().bootedAt() : null,
-                        standby.setbacks.overQuotaSince())
+                        standby.setbacks.blockage())
                 .preparing(closed ? Readiness.ALWAYS : readiness);
     }
 

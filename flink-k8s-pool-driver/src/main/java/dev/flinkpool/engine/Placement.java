@@ -26,11 +26,13 @@ final class Placement {
     private final Context context;
     private final Roster roster;
     private final StartPlanner planner;
+    private final Avoidance avoidance;
     private final Map<String, Instant> shunnedUntil = new HashMap<>();
     private final Map<String, Notice> lastSpill = new HashMap<>();
     private final Map<String, Instant> crashingSince = new HashMap<>();
 
-    Placement(Context context) {
+    Placement(Context context, boolean fixedHostPort) {
+        this.avoidance = new Avoidance(context, fixedHostPort);
         this.context = context;
         this.roster = context.roster;
         this.planner = context.planners.start();
@@ -66,16 +68,8 @@ final class Placement {
         return why == null ? "" : why.reason() + ": " + why.text();
     }
 
-    /**
-     * Karpenter launches no node for a pod that names nodes. A cordon or a taint keeps nearly all
-     * pods away by itself, so draining nodes are named only once that has failed.
-     */
     Set<String> nodesToAvoid(Worker worker) {
-        Set<String> nodes = new HashSet<>(context.flink.blockedNodes());
-        if (worker.setbacks.hasLandedOnDrainingNode()) {
-            nodes.addAll(context.view.nodes().draining());
-        }
-        return nodes;
+        return avoidance.nodesToAvoid(worker);
     }
 
     void place() {
@@ -105,11 +99,13 @@ final class Placement {
                 .isPresent();
     }
 
-    /** A claim stays with its workload, also when a newer jar would make other pods. */
+    /** A pod or a claim stays with its workload, also when new ones would go to another. */
     private boolean hasTheRightWorkload(Worker worker, NodePool pool) {
         String workload = worker.seat().workload;
-        return context.cluster.workloadName(pool, worker.spec).equals(workload)
+        return context.workloadName(pool, worker.spec).equals(workload)
+                || (worker.hasPod() && pool.equals(worker.seat().chosenBy))
                 || (worker.seat().ordinal.isPresent()
+                        && !context.contested.contains(workload)
                         && pool.revision().equals(worker.revision())
                         && context.view.workload(workload) != null);
     }
@@ -136,7 +132,7 @@ final class Placement {
     private Optional<NodePool> pinnedPool(Worker worker) {
         Exit exit = worker.replaces();
         return exit != null && exit.cause() == Exit.Cause.OUTDATED
-                ? context.pool(((Role.Standby) worker.role()).leaver.pool())
+                ? Optional.ofNullable(worker.leaver()).map(Worker::pool).flatMap(context::pool)
                 : Optional.empty();
     }
 
@@ -144,7 +140,16 @@ final class Placement {
         Instant now = context.now();
         NodeNews nodes = context.view.nodes();
         Start start = worker.start();
-        if (!worker.isReady()) {
+        PodView pod = worker.podIfAny();
+        if (pod != null) {
+            weighRoom(worker, pod);
+        }
+        // A pod that is about to be made again has no problem to report.
+        boolean outdated =
+                pod != null
+                        && pod.node() == null
+                        && planner.hasOutdatedRules(start, nodesToAvoid(worker), nodes, now);
+        if (!worker.isReady() && !(outdated && worker.setbacks.hasFoundNoRoom())) {
             explain(worker);
         }
         if (planner.isStuckInItsPool(start, context.pools.size(), now) && spill(worker, counts)) {
@@ -153,10 +158,30 @@ final class Placement {
         if (planner.isOnTheWrongNode(start, nodes)) {
             worker.setbacks.landedOnDrainingNode();
             roster.unbind(worker);
-        } else if (planner.hasOutdatedRules(start, nodesToAvoid(worker), nodes, now)
-                || planner.isStuckOnItsNode(start, now)) {
+        } else if (outdated || planner.isStuckOnItsNode(start, now)) {
             roster.unbind(worker);
         }
+    }
+
+    private void weighRoom(Worker worker, PodView pod) {
+        boolean needsHostPort = avoidance.needsHostPort(worker);
+        // Rules that are out of date say nothing of the room that a new pod would find.
+        if (pod.isUnschedulable()
+                && !needsHostPort
+                && nodesToAvoid(worker).containsAll(worker.tenure().avoidedNodes())) {
+            worker.setbacks.foundNoRoom();
+        }
+        worker.setbacks.blockedBy(
+                Optional.ofNullable(worker.leaver())
+                        .flatMap(
+                                leaver ->
+                                        planner.blockage(
+                                                pod,
+                                                leaver.pod(),
+                                                context.view.nodes(),
+                                                context.pools.size(),
+                                                needsHostPort)),
+                context.now());
     }
 
     private void explain(Worker worker) {
@@ -213,8 +238,9 @@ final class Placement {
     }
 
     private void put(Worker worker, NodePool pool, Map<String, Integer> counts) {
-        String workload = context.cluster.workloadName(pool, worker.spec);
+        String workload = context.workloadName(pool, worker.spec);
         worker.setSeat(new Seat(pool.name(), pool.revision(), workload, context.now()));
+        worker.seat().chosenBy = pool;
         counts.merge(pool.name(), 1, Integer::sum);
     }
 

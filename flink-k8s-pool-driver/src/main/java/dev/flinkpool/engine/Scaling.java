@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.plan.Blockage;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
@@ -18,6 +19,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,7 @@ final class Scaling {
                 .removeIf(kept -> !names.contains(kept.getKey()) && !kept.getValue().isBusy());
         emptySince.keySet().retainAll(names);
         starvedSince.keySet().retainAll(names);
+        context.surpluses.keepOnly(names);
         for (String name : names) {
             context.observer.guard(
                     "scale a workload",
@@ -79,7 +82,7 @@ final class Scaling {
 
     private @Nullable String reservedWorkload() {
         return context.settings.reserve() > 0 && defaultSpec != null && !context.pools.isEmpty()
-                ? context.cluster.workloadName(context.pools.get(0), defaultSpec)
+                ? context.workloadName(context.pools.get(0), defaultSpec)
                 : null;
     }
 
@@ -100,6 +103,9 @@ final class Scaling {
             create(keeper, name, pods, workers, waiting.size() + reserve);
             return;
         }
+        long parked = pods.stream().filter(pod -> pod.isParked() && !pod.isTerminating()).count();
+        boolean allAdmitted = workers.stream().allMatch(w -> w.hasPod() && !w.pod().isParked());
+        context.surpluses.see(name, allAdmitted && parked > reserve, context.now());
         ScalePlan plan =
                 keeper.plan(workload, pods, waiting.size(), reserve, returning.keySet())
                         .orElse(null);
@@ -136,7 +142,7 @@ final class Scaling {
                 workers.isEmpty()
                         ? context.pools.get(0)
                         : context.pool(workers.get(0).pool()).orElse(null);
-        if (spec != null && pool != null && context.cluster.workloadName(pool, spec).equals(name)) {
+        if (spec != null && pool != null && context.workloadName(pool, spec).equals(name)) {
             keeper.create(pool, spec, wanted, pods);
         }
     }
@@ -173,7 +179,9 @@ final class Scaling {
                                                 && worker.tenure().since().isAfter(recently));
     }
 
-    /** A current workload waits a while for new demand. A Deployment cannot shrink otherwise. */
+    /**
+     * A current workload waits a while for new demand. A Deployment would be closed by shrinking.
+     */
     private boolean isSpent(WorkloadView workload, List<PodView> pods, boolean unwanted) {
         if (!unwanted || !pods.stream().allMatch(PodView::isParked)) {
             emptySince.remove(workload.name());
@@ -183,7 +191,7 @@ final class Scaling {
         return workload.kind() == WorkloadKind.DEPLOYMENT
                 || context.now().isAfter(since.plus(EMPTY_LIFETIME))
                 || context.pool(workload.pool())
-                        .map(pool -> context.cluster.workloadName(pool, workload.spec()))
+                        .map(pool -> context.workloadName(pool, workload.spec()))
                         .filter(workload.name()::equals)
                         .isEmpty();
     }
@@ -229,7 +237,7 @@ final class Scaling {
         for (Worker worker : waiting) {
             news &= worker.reports.add(notice, "");
             if (complaint.contains(OVER_QUOTA)) {
-                worker.setbacks.metQuota(context.now());
+                worker.setbacks.blockedBy(Optional.of(Blockage.Cause.QUOTA), context.now());
             }
         }
         if (news) {

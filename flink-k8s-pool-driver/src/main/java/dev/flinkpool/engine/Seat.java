@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.config.NodePool;
 import java.time.Instant;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,12 @@ final class Seat {
 
     /** Present if only the pod of this ordinal will do, because of its volume claim. */
     final OptionalInt ordinal;
+
+    /**
+     * The settings by which its workload was chosen. Null if that was by an earlier leader, or by a
+     * volume.
+     */
+    @Nullable NodePool chosenBy;
 
     private @Nullable Instant firstNodeAt;
 

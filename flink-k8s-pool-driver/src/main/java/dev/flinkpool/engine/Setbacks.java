@@ -1,7 +1,9 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.Blockage;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What has kept a worker from starting so far. It shapes the next try. */
@@ -11,7 +13,8 @@ final class Setbacks {
     private Instant restUntil = Instant.MIN;
     private int claimsGivenUp;
     private boolean landedBadly;
-    private @Nullable Instant overQuotaSince;
+    private boolean foundNoRoom;
+    private @Nullable Blockage blockage;
 
     void crashed(Instant now) {
         restUntil = now.plus(REST_AFTER_CRASH);
@@ -37,17 +40,25 @@ final class Setbacks {
         return landedBadly;
     }
 
-    void metQuota(Instant now) {
-        if (overQuotaSince == null) {
-            overQuotaSince = now;
-        }
+    void foundNoRoom() {
+        foundNoRoom = true;
+    }
+
+    /** Whether it has to make do with a node that it would rather avoid. */
+    boolean hasFoundNoRoom() {
+        return foundNoRoom;
+    }
+
+    void blockedBy(Optional<Blockage.Cause> cause, Instant now) {
+        Instant since = blockage == null ? now : blockage.since();
+        blockage = cause.map(latest -> Blockage.of(latest, since)).orElse(null);
     }
 
     void gotPod() {
-        overQuotaSince = null;
+        blockage = null;
     }
 
-    @Nullable Instant overQuotaSince() {
-        return overQuotaSince;
+    @Nullable Blockage blockage() {
+        return blockage;
     }
 }

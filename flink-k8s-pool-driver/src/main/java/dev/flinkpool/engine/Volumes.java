@@ -65,7 +65,9 @@ final class Volumes {
 
     /** A claim belongs to its workload, so it cannot follow a worker whose pool has changed. */
     boolean canFollow(Worker worker) {
-        return timeout.isPresent() && context.isCurrent(worker.pool(), worker.revision());
+        return timeout.isPresent()
+                && context.isCurrent(worker.pool(), worker.revision())
+                && !context.contested.contains(worker.seat().workload);
     }
 
     /** Call once Flink knows of the loss. A worker that never ran has nothing to come back for. */

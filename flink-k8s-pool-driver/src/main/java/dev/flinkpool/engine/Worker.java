@@ -1,5 +1,6 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.Blockage;
 import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Progress;
@@ -22,6 +23,8 @@ final class Worker implements Resident {
     private Role role;
     private @Nullable Seat seat;
     private @Nullable Tenure tenure;
+    private @Nullable Blockage blockage;
+    private boolean aboveGap;
     private boolean inherited;
     private @Nullable String inheritedStandby;
 
@@ -66,9 +69,30 @@ final class Worker implements Resident {
         return role instanceof Role.Stopping;
     }
 
+    /** Set for a standby. */
+    @Nullable Worker leaver() {
+        return role instanceof Role.Standby ? ((Role.Standby) role).leaver : null;
+    }
+
     /** For a standby, the exit of its leaver. */
     @Nullable Exit replaces() {
-        return role instanceof Role.Standby ? ((Role.Standby) role).leaver.exit() : null;
+        Worker leaver = leaver();
+        return leaver == null ? null : leaver.exit();
+    }
+
+    void seeOthers(@Nullable Blockage ofItsStandby, boolean isAboveGap) {
+        blockage = ofItsStandby;
+        aboveGap = isAboveGap;
+    }
+
+    @Override
+    public @Nullable Blockage blockage() {
+        return blockage;
+    }
+
+    @Override
+    public boolean isAboveGap() {
+        return aboveGap;
     }
 
     Progress progress() {

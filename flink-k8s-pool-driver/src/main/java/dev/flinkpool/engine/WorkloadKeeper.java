@@ -1,14 +1,20 @@
 package dev.flinkpool.engine;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.plan.Claim;
 import dev.flinkpool.plan.Fence;
+import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.ScaleInput;
 import dev.flinkpool.plan.ScalePlan;
 import dev.flinkpool.plan.ScalePlanner;
 import dev.flinkpool.plan.WorkloadView;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -26,12 +32,18 @@ import org.jspecify.annotations.Nullable;
  * that is newer than every change that could have made the controller delete pods.
  */
 final class WorkloadKeeper {
+    /** Someone who scales a workload twice in this time is taken for a controller. */
+    private static final Duration FIGHT = Duration.ofMinutes(10);
+
     private final Context context;
     private final ScalePlanner planner;
     private final String name;
     private final LongSupplier serials;
     private final Set<String> admitting = new HashSet<>();
+    private Set<String> filling = Set.of();
     private long lastAdmission;
+    private @Nullable Integer knownReplicas;
+    private Instant scaledByOthersAt = Instant.MIN;
     private @Nullable String claim;
     private @Nullable Fence fence;
     private long trustedGeneration;
@@ -48,6 +60,7 @@ final class WorkloadKeeper {
     void distrust() {
         claim = null;
         fence = null;
+        knownReplicas = null;
     }
 
     boolean isBusy() {
@@ -73,7 +86,9 @@ final class WorkloadKeeper {
                         .orElse(token);
         write(
                 "create",
-                () -> context.cluster.create(pool, spec, replicas, token, lineage),
+                () ->
+                        context.cluster.create(
+                                pool, spec, context.closedWorkloads(), replicas, token, lineage),
                 created -> {
                     claim = token;
                     fence = blank ? Fence.NONE : null;
@@ -89,8 +104,14 @@ final class WorkloadKeeper {
             int reserve,
             Set<Integer> kept) {
         settleAdmissions();
+        if (workload.kind() == WorkloadKind.DEPLOYMENT) {
+            noteDepartures(pods);
+        }
         if (workload.deleting() || workload.uid().equals(retiredUid)) {
             return Optional.empty();
+        }
+        if (workload.adoptable()) {
+            secure(workload);
         }
         if (!workload.claim().equals(claim)) {
             fence = null;
@@ -98,7 +119,8 @@ final class WorkloadKeeper {
             write("claim", () -> context.cluster.claim(workload, token), claimed -> claim = token);
             return Optional.empty();
         }
-        // We never lower a Deployment, and its generation also counts annotation changes.
+        watchForOutsiders(workload);
+        // A Deployment's generation also counts annotation changes.
         boolean changedByOthers =
                 workload.kind() != WorkloadKind.DEPLOYMENT
                         && workload.generation() > trustedGeneration
@@ -119,7 +141,8 @@ final class WorkloadKeeper {
                                 .admitting(admitting)
                                 .doomed(context.roster.doomed())
                                 .lastAdmission(lastAdmission)
-                                .waiting(waiting)
+                                .waiting(workload.closed() ? 0 : waiting)
+                                .surplusHasLasted(context.surpluses.hasLasted(name, context.now()))
                                 .reserve(reserve)
                                 .kept(kept)
                                 .build()));
@@ -164,8 +187,49 @@ final class WorkloadKeeper {
                 call,
                 reply -> {
                     reply.value().ifPresent(context.view::workloadWritten);
+                    reply.value().ifPresent(written -> knownReplicas = written.replicas());
                     reply.value().ifPresentOrElse(onSuccess, this::distrust);
                 });
+    }
+
+    /** Apart from the other writes, so that a refusal keeps no TaskManager from starting. */
+    private void secure(WorkloadView workload) {
+        context.calls.start(
+                "secure " + name,
+                "keep Deployments from adopting workload " + name,
+                () -> context.cluster.secure(workload),
+                reply -> reply.value().ifPresent(context.view::workloadWritten));
+    }
+
+    private void watchForOutsiders(WorkloadView workload) {
+        if (isBusy() || knownReplicas == null || knownReplicas == workload.replicas()) {
+            return;
+        }
+        knownReplicas = workload.replicas();
+        boolean again = scaledByOthersAt.isAfter(context.now().minus(FIGHT));
+        scaledByOthersAt = context.now();
+        if (again && context.contested.add(name)) {
+            context.observer.notice(
+                    Notice.of(
+                            Reason.WORKLOAD_CONTESTED,
+                            String.format(
+                                    "Something else keeps scaling workload %s, now to %d, so new TaskManagers go to another. To find it, see the managedFields of that workload, and the namespace's HorizontalPodAutoscalers.",
+                                    name, workload.replicas())));
+        }
+    }
+
+    /** With no fence to say so, only a later birth proves that its ReplicaSet has seen one. */
+    private void noteDepartures(List<PodView> pods) {
+        Set<String> latest =
+                pods.stream().filter(PodView::fillsAReplica).map(PodView::uid).collect(toSet());
+        filling.stream().filter(uid -> !latest.contains(uid)).forEach(this::noteChangeOf);
+        filling = latest;
+    }
+
+    private void noteChangeOf(String podUid) {
+        PodView pod = context.view.pod(podUid);
+        lastAdmission =
+                Math.max(lastAdmission, pod == null ? context.view.podVersion() : pod.version());
     }
 
     private void readFence(WorkloadView workload) {
@@ -187,10 +251,10 @@ final class WorkloadKeeper {
 
     private void settleAdmissions() {
         for (Iterator<String> uids = admitting.iterator(); uids.hasNext(); ) {
-            PodView pod = context.view.pod(uids.next());
+            String uid = uids.next();
+            PodView pod = context.view.pod(uid);
             if (pod == null || !pod.isParked()) {
-                long version = pod == null ? context.view.podVersion() : pod.version();
-                lastAdmission = Math.max(lastAdmission, version);
+                noteChangeOf(uid);
                 uids.remove();
             }
         }

@@ -3,16 +3,20 @@ package dev.flinkpool.flink;
 import dev.flinkpool.cache.CacheAffinity;
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.engine.ClusterPort;
 import dev.flinkpool.engine.Engine;
 import dev.flinkpool.kube.AgentMap;
 import dev.flinkpool.kube.ApiObjectReader;
 import dev.flinkpool.kube.ClusterTopology;
+import dev.flinkpool.kube.ExclusiveClaims;
 import dev.flinkpool.kube.JobManagerMarks;
+import dev.flinkpool.kube.JobManagerPods;
 import dev.flinkpool.kube.KubeApi;
 import dev.flinkpool.kube.KubeCluster;
 import dev.flinkpool.kube.LastRelease;
 import dev.flinkpool.kube.LivePools;
+import dev.flinkpool.kube.OperatorAutoscaler;
 import dev.flinkpool.kube.PoolTrial;
 import dev.flinkpool.kube.Rights;
 import dev.flinkpool.kube.ServerVersion;
@@ -21,6 +25,7 @@ import dev.flinkpool.kube.Templates;
 import dev.flinkpool.observe.KubernetesEvents;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.pod.DiskLimits;
 import dev.flinkpool.pod.WorkloadFactory;
 import java.io.File;
 import java.time.Clock;
@@ -64,6 +69,7 @@ final class KubernetesBackend implements Backend {
     private @Nullable LivePools pools;
     private @Nullable LastRelease lastRelease;
     private @Nullable JobManagerMarks marks;
+    private @Nullable Deployment deployment;
 
     KubernetesBackend(
             Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
@@ -83,13 +89,14 @@ final class KubernetesBackend implements Backend {
         stockClient = stock;
         KubeApi kube = new KubeApi(flinkConfig, engineThread, observers);
         api = kube;
-        Optional<String> tooOld = ServerVersion.problem(kube.client());
+        ServerVersion server = new ServerVersion(kube.client());
+        Optional<String> tooOld = server.problem();
         if (tooOld.isPresent()) {
             throw new IllegalConfigurationException(tooOld.get());
         }
         new Rights(kube).require(Rights.required(settings, flinkConfig));
 
-        topology = new ClusterTopology(kube);
+        topology = new ClusterTopology(kube, settings);
         CacheAffinity cache =
                 new CacheAffinity(
                         settings,
@@ -104,7 +111,8 @@ final class KubernetesBackend implements Backend {
                                 clientConfig,
                                 podTemplate(stock),
                                 settings,
-                                ownerUid(kube))
+                                readDeployment(kube).getMetadata().getUid())
+                        .resolvingSidecarPorts(server.resolvesSidecarPorts())
                         .withLibFolder(System.getenv(ConfigConstants.ENV_FLINK_LIB_DIR))
                         .decoratingFirst(cache::decorate);
         if (new Rights(kube).has(KubernetesEvents.RIGHT)) {
@@ -140,7 +148,12 @@ final class KubernetesBackend implements Backend {
                         factory.owner(),
                         templates,
                         topology,
-                        List.of(cache::admit),
+                        settings.handoverEnabled()
+                                ? List.of(
+                                        cache::admit,
+                                        DiskLimits::annotate,
+                                        new ExclusiveClaims(kube))
+                                : List.of(cache::admit),
                         status);
         return cluster;
     }
@@ -157,13 +170,24 @@ final class KubernetesBackend implements Backend {
         if (settings.handoverEnabled()) {
             Objects.requireNonNull(topology)
                     .watchNodes(
-                            settings.handoverTaints(),
                             news -> {
                                 jobManagers.nodesChanged(news);
                                 kube.onEngineThread(() -> engine.view().nodesChanged(news));
                             });
         }
         Objects.requireNonNull(cluster).watch(engine.view());
+        if (settings.handoverEnabled() && settings.workload() == WorkloadKind.STATEFULSET) {
+            Objects.requireNonNull(topology)
+                    .watchBudgets(
+                            workloads ->
+                                    kube.onEngineThread(
+                                            () -> engine.view().budgetsChanged(workloads)));
+        }
+        JobManagerPods.list(kube.client(), clusterId, "0")
+                .ownNode()
+                .ifPresent(engine.view()::ownNodeIs);
+        OperatorAutoscaler.follow(
+                kube, Objects.requireNonNull(deployment), settings, engine::setEvictionInterval);
         Objects.requireNonNull(pools).feed(engine::setPools);
         kube.stopOwnRetries();
         if (settings.evictionPolicy() != EvictionPolicy.NONE) {
@@ -212,7 +236,7 @@ final class KubernetesBackend implements Backend {
                 : new FlinkPod.Builder().build();
     }
 
-    private String ownerUid(KubeApi kube) {
+    private Deployment readDeployment(KubeApi kube) {
         Deployment owner = kube.client().apps().deployments().withName(clusterId).get();
         if (owner == null) {
             throw new IllegalConfigurationException(
@@ -221,6 +245,7 @@ final class KubernetesBackend implements Backend {
                     clusterId,
                     kube.client().getNamespace());
         }
-        return owner.getMetadata().getUid();
+        deployment = owner;
+        return owner;
     }
 }

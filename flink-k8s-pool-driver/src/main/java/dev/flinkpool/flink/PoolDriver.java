@@ -18,6 +18,7 @@ import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.ScalePlanner;
 import dev.flinkpool.plan.StartPlanner;
 import dev.flinkpool.plan.Usage;
+import dev.flinkpool.pod.FixedHostPorts;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -108,7 +109,11 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
                         new HandoverPlanner());
         Engine started =
                 new Engine(
-                        EngineSettings.of(settings, backend.defaultSpec(), planners),
+                        EngineSettings.of(
+                                settings,
+                                backend.defaultSpec(),
+                                planners,
+                                FixedHostPorts.ofTaskManager(flinkConfig)),
                         cluster,
                         new Port(handler, blockedNodes),
                         observers,

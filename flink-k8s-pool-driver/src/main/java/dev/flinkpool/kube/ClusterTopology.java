@@ -1,41 +1,90 @@
 package dev.flinkpool.kube;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.flinkpool.cache.Topology;
+import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.plan.NodeNews;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes, and which of them have our pods. Nodes are watched only once something needs them. */
 public final class ClusterTopology implements Topology {
     private final KubeApi api;
+    private final PoolSettings settings;
     private final PodCache pods = new PodCache();
     private @Nullable Map<String, Map<String, String>> labelsByNode;
 
-    public ClusterTopology(KubeApi api) {
+    public ClusterTopology(KubeApi api, PoolSettings settings) {
+        this.settings = settings;
         this.api = api;
     }
 
     /**
      * Starts the one node watch, if the right is there, and returns its live view. It may block.
      */
-    public synchronized Map<String, Map<String, String>> watchNodes(
-            List<String> handoverTaints, Consumer<NodeNews> onNews) {
+    public synchronized Map<String, Map<String, String>> watchNodes(Consumer<NodeNews> onNews) {
         if (labelsByNode == null) {
-            NodeWatch nodes = new NodeWatch(handoverTaints, onNews);
+            NodeWatch nodes = new NodeWatch(settings, onNews);
             if (new Rights(api).has(Rights.NODES)) {
                 api.follow("nodes", ListWatch.Polling.SLOWING, api.client().nodes(), nodes);
+                if (settings.handoverEnabled() && new Rights(api).has(Rights.INTERRUPTIONS)) {
+                    // An object with no namespace has its events in this one.
+                    api.follow(
+                            "events",
+                            ListWatch.Polling.SLOWING,
+                            api.client()
+                                    .v1()
+                                    .events()
+                                    .inNamespace("default")
+                                    .withFields(
+                                            Map.of(
+                                                    "involvedObject.kind",
+                                                    "Node",
+                                                    "reason",
+                                                    "SpotInterrupted")),
+                            nodes.interruptions());
+                }
             }
             labelsByNode = nodes.labelsByNode();
         }
         return labelsByNode;
     }
 
+    /**
+     * Tells of the workloads whose parked pods may be what keeps a disruption budget at zero. It
+     * blocks.
+     */
+    public void watchBudgets(Consumer<Set<String>> onChange) {
+        if (new Rights(api).has(Rights.BUDGETS)) {
+            api.follow(
+                    "budgets",
+                    ListWatch.Polling.SLOWING,
+                    api.client().policy().v1().podDisruptionBudget(),
+                    new ListWatch.Whole<>(
+                            budgets ->
+                                    onChange.accept(
+                                            budgets.stream()
+                                                    .filter(DisruptionBudgets::countsParkedPods)
+                                                    .filter(DisruptionBudgets::allowsNothing)
+                                                    .flatMap(
+                                                            budget ->
+                                                                    pods
+                                                                            .workloadsWith(
+                                                                                    Selectors.of(
+                                                                                            budget.getSpec()
+                                                                                                    .getSelector()))
+                                                                            .stream())
+                                                    .collect(toSet()))));
+        }
+    }
+
     @Override
     public Map<String, Map<String, String>> nodeLabels() {
-        return watchNodes(List.of(), news -> {});
+        return watchNodes(news -> {});
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.flinkpool.kube;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.plan.NodeNews;
 import dev.flinkpool.plan.Protection;
@@ -29,6 +31,7 @@ public final class JobManagerMarks implements Observer {
     private volatile NodeNews nodes = NodeNews.NONE;
     private List<Object> written = List.of();
     private Instant nextReview = Instant.MIN;
+    private List<String> podNodes = List.of();
     private String lastWrite = "0";
 
     public JobManagerMarks(KubeApi api, String clusterId, boolean highlyAvailable) {
@@ -56,22 +59,20 @@ public final class JobManagerMarks implements Observer {
         if (leader == null) {
             return;
         }
-        List<Object> facts = List.of(leader, news.endingNodes());
+        List<Object> facts = List.of(leader, podNodes.stream().map(news::of).collect(toList()));
         if (!facts.equals(written) || Instant.now().isAfter(nextReview)) {
             // Set first, so that a failure is not repeated every second.
             written = facts;
             nextReview = Instant.now().plus(REVIEW);
             JobManagerPods pods = JobManagerPods.list(api.client(), clusterId, lastWrite);
+            podNodes =
+                    pods.all().stream()
+                            .map(pod -> String.valueOf(pod.getSpec().getNodeName()))
+                            .collect(toList());
             for (Pod pod : pods.all()) {
-                if (news.endingNodes().contains(String.valueOf(pod.getSpec().getNodeName()))) {
-                    mark(pod, Protection.ON_ENDING_NODE);
-                } else {
-                    mark(
-                            pod,
-                            pods.mayBeOwn(pod) || !highlyAvailable
-                                    ? leader
-                                    : Protection.NOT_LEADING);
-                }
+                Protection own =
+                        pods.mayBeOwn(pod) || !highlyAvailable ? leader : Protection.NOT_LEADING;
+                mark(pod, own.on(news.of(pod.getSpec().getNodeName())));
             }
         }
     }

@@ -1,10 +1,12 @@
 package dev.flinkpool.kube;
 
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ListOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodList;
@@ -64,7 +66,7 @@ public final class JobManagerPods {
     }
 
     /** As above, for a caller that asks nothing about the Deployment. */
-    static JobManagerPods list(
+    public static JobManagerPods list(
             KubernetesClient client, String clusterId, @Nullable String notOlderThan) {
         return list(client, clusterId, notOlderThan, null);
     }
@@ -118,6 +120,31 @@ public final class JobManagerPods {
     /** Pods on the host's network may share an address. */
     public boolean ownIsDeleted() {
         return !own.isEmpty() && own.stream().allMatch(Pod::isMarkedForDeletion);
+    }
+
+    /** Empty if its own pod cannot be told from one on another node. */
+    public Optional<String> ownNode() {
+        Set<String> nodes =
+                own.stream()
+                        .map(pod -> pod.getSpec().getNodeName())
+                        .filter(Objects::nonNull)
+                        .collect(toSet());
+        return nodes.stream().findAny().filter(node -> nodes.size() == 1);
+    }
+
+    public boolean successorSharesItsNode() {
+        return ownIfDeleted()
+                .map(old -> old.getSpec().getNodeName())
+                .filter(
+                        node ->
+                                all.stream()
+                                        .anyMatch(
+                                                pod ->
+                                                        !pod.isMarkedForDeletion()
+                                                                && node.equals(
+                                                                        pod.getSpec()
+                                                                                .getNodeName())))
+                .isPresent();
     }
 
     public boolean sidecarIsStopping() {

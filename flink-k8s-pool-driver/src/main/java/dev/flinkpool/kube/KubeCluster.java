@@ -78,20 +78,37 @@ public final class KubeCluster implements ClusterPort {
     }
 
     @Override
-    public String workloadName(NodePool pool, String spec) {
-        return templates.name(pool, spec);
+    public String workloadName(NodePool pool, String spec, Set<String> closed) {
+        return templates.name(pool, spec, closed);
     }
 
     @Override
     public CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim, String lineage) {
+            NodePool pool,
+            String spec,
+            Set<String> closed,
+            int replicas,
+            String claim,
+            String lineage) {
         return api.call(
-                () -> workloads.create(templates.build(pool, spec), replicas, claim, lineage));
+                () ->
+                        workloads.create(
+                                templates.build(pool, spec, closed), replicas, claim, lineage));
     }
 
     @Override
     public CompletableFuture<Reply<WorkloadView>> claim(WorkloadView seen, String claim) {
         return api.call(() -> workloads.claim(seen, claim));
+    }
+
+    @Override
+    public CompletableFuture<Reply<WorkloadView>> secure(WorkloadView seen) {
+        return api.call(() -> workloads.secure(seen));
+    }
+
+    @Override
+    public CompletableFuture<Reply<Boolean>> remove(PodView pod) {
+        return isForeign(pod) ? leftAlone() : api.call(() -> pods.remove(pod));
     }
 
     @Override

@@ -5,7 +5,10 @@ import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -57,6 +60,35 @@ public final class ListWatch<T extends HasMetadata> {
         void changed(T object);
 
         void removed(T lastState);
+    }
+
+    /** Passes on all of a few objects whenever one changes. */
+    static final class Whole<T extends HasMetadata> implements Listener<T> {
+        private final Map<String, T> byName = new HashMap<>();
+        private final Consumer<Collection<T>> onChange;
+
+        Whole(Consumer<Collection<T>> onChange) {
+            this.onChange = onChange;
+        }
+
+        @Override
+        public void listed(List<T> objects, long version) {
+            byName.clear();
+            objects.forEach(object -> byName.put(object.getMetadata().getName(), object));
+            onChange.accept(byName.values());
+        }
+
+        @Override
+        public void changed(T object) {
+            byName.put(object.getMetadata().getName(), object);
+            onChange.accept(byName.values());
+        }
+
+        @Override
+        public void removed(T lastState) {
+            byName.remove(lastState.getMetadata().getName());
+            onChange.accept(byName.values());
+        }
     }
 
     private final String what;

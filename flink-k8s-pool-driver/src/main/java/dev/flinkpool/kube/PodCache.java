@@ -1,10 +1,12 @@
 package dev.flinkpool.kube;
 
+import dev.flinkpool.pod.Marks;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
@@ -36,6 +38,13 @@ final class PodCache {
                 .map(pod -> pod.getSpec().getNodeName())
                 .filter(Objects::nonNull)
                 .collect(Collectors.toList());
+    }
+
+    Set<String> workloadsWith(Predicate<Map<String, String>> podLabels) {
+        return byUid.values().stream()
+                .filter(pod -> podLabels.test(Metadata.labels(pod)))
+                .map(pod -> Metadata.label(pod, Marks.WORKLOAD_LABEL))
+                .collect(Collectors.toSet());
     }
 
     void remove(String uid) {

@@ -5,7 +5,9 @@ import dev.flinkpool.plan.Claim;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.pod.GracePeriods;
 import dev.flinkpool.pod.Marks;
+import dev.flinkpool.pod.NativeSidecars;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -85,6 +87,12 @@ public final class PodViews {
                 .phase(death.isPresent() ? PodView.Phase.DEAD : livePhase())
                 .ended(hasEnded())
                 .sidecarIsStopping(sidecarIsStopping(pod))
+                .hasSidecar(NativeSidecars.hasAnySidecar(pod.getSpec()))
+                .preempted(isPreempted())
+                .usersGrace(
+                        Duration.ofSeconds(
+                                GracePeriods.ofUser(pod).orElse(GracePeriods.KUBERNETES_DEFAULT)))
+                .waitsFor(PodWaits.of(pod, schedulersRefusal()).orElse(null))
                 .node(pod.getSpec().getNodeName())
                 .deletionDue(due == null ? null : Instant.parse(due))
                 .deletionGrace(
@@ -174,12 +182,26 @@ public final class PodViews {
                 .flatMap(PodViews::endOf);
     }
 
-    private Optional<Notice> unschedulable() {
+    /** By the scheduler, or by Kueue. */
+    private boolean isPreempted() {
+        return Metadata.each(status.getConditions())
+                .filter(condition -> "True".equals(condition.getStatus()))
+                .anyMatch(
+                        condition ->
+                                "PreemptionByScheduler".equals(condition.getReason())
+                                        || "TerminationTarget".equals(condition.getType()));
+    }
+
+    private Optional<String> schedulersRefusal() {
         return Metadata.each(status.getConditions())
                 .filter(condition -> "PodScheduled".equals(condition.getType()))
                 .filter(condition -> "Unschedulable".equals(condition.getReason()))
                 .findFirst()
-                .map(condition -> String.valueOf(condition.getMessage()))
+                .map(condition -> String.valueOf(condition.getMessage()));
+    }
+
+    private Optional<Notice> unschedulable() {
+        return schedulersRefusal()
                 .map(
                         message ->
                                 CacheWait.explain(pod, message)

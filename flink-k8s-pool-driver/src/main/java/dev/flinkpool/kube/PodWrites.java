@@ -99,12 +99,23 @@ final class PodWrites {
         return true;
     }
 
+    boolean remove(PodView seen) {
+        DeleteOptions options = new DeleteOptions();
+        options.setGracePeriodSeconds(0L);
+        api.delete(collection(api), seen.name(), seen.uid(), seen.version(), options);
+        return true;
+    }
+
+    private static String collection(KubeApi api) {
+        return "api/v1/namespaces/" + api.client().getNamespace() + "/pods";
+    }
+
     /** Only at this version, so never once a later leader has stamped it. */
     static void release(KubeApi api, Pod pod) {
         DeleteOptions options = new DeleteOptions();
         options.setGracePeriodSeconds(GracePeriods.ofRelease(pod, Instant.now()));
         api.delete(
-                "api/v1/namespaces/" + api.client().getNamespace() + "/pods",
+                collection(api),
                 pod.getMetadata().getName(),
                 pod.getMetadata().getUid(),
                 Metadata.version(pod),

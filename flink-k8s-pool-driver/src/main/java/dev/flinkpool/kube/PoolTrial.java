@@ -36,13 +36,13 @@ public final class PoolTrial {
      * @throws IllegalConfigurationException if the pool's tweaks do not fit the pod
      */
     void check(NodePool pool) {
-        String workload = templates.name(pool, spec);
+        String workload = templates.name(pool, spec, Set.of());
         if (pool.patches().isEmpty() || passed.contains(workload)) {
             return;
         }
         // Only the API server knows every field and its rules.
         try {
-            api.client().raw(dryRun, "POST", templates.build(pool, spec));
+            api.client().raw(dryRun, "POST", templates.build(pool, spec, Set.of()));
         } catch (KubernetesClientException e) {
             if (blamesTheObject(e)) {
                 throw new IllegalConfigurationException(

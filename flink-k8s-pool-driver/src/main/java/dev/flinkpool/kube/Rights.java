@@ -23,6 +23,25 @@ public final class Rights {
                     List.of("list", "watch"),
                     "act on a spot notice before the pod is evicted, move the TaskManagers of several cordoned nodes in one restart, and find the zone of a cache");
 
+    public static final Rule INTERRUPTIONS =
+            Rule.inCluster(
+                    "",
+                    "events",
+                    List.of("list", "watch"),
+                    "tell a spot interruption on AWS from Karpenter's routine deletion of a node");
+    public static final Rule SHARED_CLAIMS =
+            Rule.inNamespace(
+                    "",
+                    "persistentvolumeclaims",
+                    List.of("get"),
+                    "hold no pod for a standby that cannot mount its claim");
+    public static final Rule BUDGETS =
+            Rule.inNamespace(
+                    "policy",
+                    "poddisruptionbudgets",
+                    List.of("list", "watch"),
+                    "close a gap in a StatefulSet that blocks drains");
+
     private final KubeApi api;
 
     public Rights(KubeApi api) {

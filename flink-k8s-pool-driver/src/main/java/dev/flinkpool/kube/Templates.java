@@ -1,6 +1,7 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.config.NodePool;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,20 +17,26 @@ public final class Templates {
 
     private final Factory factory;
     private final Set<String> taken = ConcurrentHashMap.newKeySet();
-    private final Map<Map.Entry<NodePool, String>, String> names = new ConcurrentHashMap<>();
+    private final Map<Map.Entry<NodePool, String>, Map.Entry<Set<String>, String>> names =
+            new ConcurrentHashMap<>();
 
     public Templates(Factory factory) {
         this.factory = factory;
     }
 
     /** Remembered, since the engine asks in every pass. Throws if the pool cannot be built. */
-    public String name(NodePool pool, String spec) {
+    public String name(NodePool pool, String spec, Set<String> closed) {
         return names.compute(
-                Map.entry(pool, spec),
-                (key, known) ->
-                        known == null || taken.contains(known)
-                                ? build(pool, spec).getMetadata().getName()
-                                : known);
+                        Map.entry(pool, spec),
+                        (key, known) ->
+                                known == null
+                                                || taken.contains(known.getValue())
+                                                || !known.getKey().equals(closed)
+                                        ? Map.entry(
+                                                closed,
+                                                build(pool, spec, closed).getMetadata().getName())
+                                        : known)
+                .getValue();
     }
 
     /** From now on the same template gets another name. */
@@ -37,7 +44,9 @@ public final class Templates {
         taken.add(name);
     }
 
-    HasMetadata build(NodePool pool, String spec) {
-        return factory.build(pool, spec, taken);
+    HasMetadata build(NodePool pool, String spec, Set<String> closed) {
+        Set<String> unusable = new HashSet<>(taken);
+        unusable.addAll(closed);
+        return factory.build(pool, spec, unusable);
     }
 }

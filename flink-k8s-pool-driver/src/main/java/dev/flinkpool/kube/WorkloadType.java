@@ -67,6 +67,9 @@ public abstract class WorkloadType<T extends HasMetadata> {
                         .claim(Metadata.annotation(workload, Marks.LEADER_ANNOTATION))
                         .version(Metadata.version(workload))
                         .generation(metadata.getGeneration())
+                        .closed(Metadata.annotations(workload).containsKey(Marks.CLOSED_ANNOTATION))
+                        .adoptable(
+                                kind == WorkloadKind.REPLICASET && !AdoptionGuard.guards(workload))
                         .deleting(metadata.getDeletionTimestamp() != null);
         return withState(view, model.cast(workload)).build();
     }

@@ -8,7 +8,11 @@ import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.BooleanNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.IntNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -26,11 +30,13 @@ final class WorkloadWrites<T extends HasMetadata> {
     private final KubeApi api;
     private final WorkloadType<T> type;
     private final OwnerReference owner;
+    private final AdoptionGuard guard;
 
     WorkloadWrites(KubeApi api, WorkloadType<T> type, OwnerReference owner) {
         this.api = api;
         this.type = type;
         this.owner = owner;
+        this.guard = new AdoptionGuard(api, owner);
     }
 
     WorkloadView create(HasMetadata template, int replicas, String claim, String lineage) {
@@ -45,7 +51,32 @@ final class WorkloadWrites<T extends HasMetadata> {
         type.setReplicas(workload, replicas);
         type.setLineage(workload, lineage);
         workload.getMetadata().getAnnotations().put(Marks.LEADER_ANNOTATION, claim);
-        return type.view(api.client().resource(workload).create());
+        Function<List<OwnerReference>, WorkloadView> create =
+                owners -> {
+                    workload.getMetadata().setOwnerReferences(owners);
+                    return type.view(api.client().resource(workload).create());
+                };
+        Optional<WorkloadView> guarded =
+                type.kind() == WorkloadKind.REPLICASET
+                        ? guard.withOwners(create)
+                        : Optional.empty();
+        return guarded.orElseGet(() -> create.apply(workload.getMetadata().getOwnerReferences()));
+    }
+
+    /** It also takes the ReplicaSet back from a Deployment that has adopted it. */
+    WorkloadView secure(WorkloadView seen) {
+        return guard.withOwners(
+                        owners ->
+                                patch(
+                                        seen,
+                                        JsonPatch.forUid(seen.uid())
+                                                .set(
+                                                        "/metadata/ownerReferences",
+                                                        api.client()
+                                                                .getKubernetesSerialization()
+                                                                .convertValue(
+                                                                        owners, JsonNode.class))))
+                .orElseThrow(() -> KubeApi.stale("The JobManager's Deployment has no ReplicaSet."));
     }
 
     WorkloadView claim(WorkloadView seen, String claim) {
@@ -65,6 +96,9 @@ final class WorkloadWrites<T extends HasMetadata> {
         if (type.kind() == WorkloadKind.DEPLOYMENT) {
             // Its ReplicaSet exists by now.
             pause(patch);
+            if (replicas < seen.replicas()) {
+                patch.setAnnotation(Marks.CLOSED_ANNOTATION, "true");
+            }
         }
         return patch(seen, patch);
     }

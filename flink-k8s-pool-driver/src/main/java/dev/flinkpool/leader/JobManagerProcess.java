@@ -4,6 +4,7 @@ import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.internals.DispatcherControl;
 import dev.flinkpool.internals.InheritedPlaces;
 import dev.flinkpool.internals.Lease;
+import dev.flinkpool.pod.FixedHostPorts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -130,7 +131,10 @@ public final class JobManagerProcess {
         try {
             Lease lease = new Lease(services, members);
             new Resignation(
-                            new LeaderHold(Instant.now(), timeout),
+                            new LeaderHold(
+                                    Instant.now(),
+                                    timeout,
+                                    FixedHostPorts.ofJobManager(flinkConfig)),
                             lookout(lease),
                             contenders,
                             dispatcher,

@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what a leader that has got SIGTERM has to wait for, and until when. */
 final class LeaderHold {
-    /** For Flink to shut down, and for the lease to be released. */
-    private static final Duration EXIT_MARGIN = Duration.ofSeconds(3);
 
     /** GKE's node shutdown leaves a pod 15 s. */
     private static final Duration STOP_WINDOW = Duration.ofSeconds(12);
@@ -33,13 +31,19 @@ final class LeaderHold {
 
     private final Instant since;
     private final Duration timeout;
+    private final boolean hasFixedHostPort;
     private @Nullable JobManagerPods pods;
     private Instant seenAt = Instant.MIN;
     private Instant lastOperation;
     private Instant clientsServedAt;
     private boolean awaitsClient;
 
-    LeaderHold(Instant since, Duration timeout) {
+    /**
+     * @param hasFixedHostPort whether a JobManager on the same node could not listen while this one
+     *     runs
+     */
+    LeaderHold(Instant since, Duration timeout, boolean hasFixedHostPort) {
+        this.hasFixedHostPort = hasFixedHostPort;
         this.since = since;
         this.timeout = timeout;
         this.lastOperation = since;
@@ -86,7 +90,7 @@ final class LeaderHold {
                                 .map(Pod::getMetadata)
                                 .map(this::endOfGrace)
                                 .orElse(since.plus(STOP_WINDOW));
-        return Collections.min(List.of(end.minus(EXIT_MARGIN), since.plus(timeout)));
+        return Collections.min(List.of(end.minus(LeaderExit.EXIT_MARGIN), since.plus(timeout)));
     }
 
     /**
@@ -100,7 +104,7 @@ final class LeaderHold {
             @Nullable Instant contenderSince,
             @Nullable Instant readySince,
             boolean aJobHasFailed) {
-        if (clusterIsEnding() || (pods != null && pods.isRollingOut() && !isCalled)) {
+        if (clusterIsEnding() || (!isCalled && isInTheWay())) {
             return Optional.empty();
         }
         String whyNoSuccessor =
@@ -120,6 +124,11 @@ final class LeaderHold {
                         whyNoSuccessor,
                         aJobHasFailed,
                         pods != null && pods.sidecarIsStopping()));
+    }
+
+    private boolean isInTheWay() {
+        return pods != null
+                && (pods.isRollingOut() || (hasFixedHostPort && pods.successorSharesItsNode()));
     }
 
     private String whyNoneCanCome() {

@@ -75,7 +75,7 @@ final class Resignation {
             Optional<LeaderExit> news = news(leader);
             if (news.isEmpty() || !leads) {
                 LOG.info(
-                        "This JobManager stops at once: its cluster is being ended or upgraded, or it no longer leads.");
+                        "This JobManager stops at once: its cluster is being ended or upgraded, its successor needs its port on the host, or it no longer leads.");
                 return;
             }
             if (Instant.now().isAfter(hold.deadline().plus(DRIVER_PATIENCE))) {

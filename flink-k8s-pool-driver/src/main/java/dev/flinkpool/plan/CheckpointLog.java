@@ -3,12 +3,19 @@ package dev.flinkpool.plan;
 import com.google.auto.value.AutoValue;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 
 /** The checkpoints of one job that a handover has asked for. */
 @AutoValue
 public abstract class CheckpointLog {
     public static final CheckpointLog EMPTY =
             new AutoValue_CheckpointLog(false, Instant.MIN, Duration.ZERO, 0, Instant.MIN, "");
+
+    private static final Duration LEAST_INTERVAL = Duration.ofSeconds(10);
+
+    /** A slow checkpoint takes no more than a fifth of its job's time. */
+    private static final int INTERVAL_IN_CHECKPOINTS = 5;
 
     public abstract boolean running();
 
@@ -45,6 +52,15 @@ public abstract class CheckpointLog {
 
     boolean covers(Instant moment) {
         return !covered().isBefore(moment);
+    }
+
+    boolean isStale(Instant now) {
+        return !covers(
+                now.minus(
+                        Collections.max(
+                                List.of(
+                                        LEAST_INTERVAL,
+                                        took().multipliedBy(INTERVAL_IN_CHECKPOINTS)))));
     }
 
     boolean rests(Instant now, Duration pauseAfterFailure) {

@@ -25,8 +25,8 @@ final class CutoverTiming {
     /** How long a forced leaver with a warm standby waits for the rest of its wave. */
     private static final Duration WAVE_PATIENCE = Duration.ofMinutes(1);
 
-    /** A pod that was just released counts against the quota for a moment more. */
-    private static final Duration QUOTA_PATIENCE = Duration.ofSeconds(5);
+    /** A pod that was just released keeps its quota and its place for a moment more. */
+    private static final Duration BLOCKAGE_PATIENCE = Duration.ofSeconds(5);
 
     /** The kubelet may stop a pod before our watch shows that it was deleted. */
     private static final Duration DELETION_PATIENCE = Duration.ofSeconds(2);
@@ -113,8 +113,9 @@ final class CutoverTiming {
         Instant lastCall = deadline.minus(checkpointBudget(Duration.between(noticed, deadline)));
         Instant ready =
                 anyIsUnfit() ? noticed : readySince().filter(lastCall::isAfter).orElse(lastCall);
-        // A spot machine may vanish at any moment, so checkpoint at first notice too.
-        Set<String> first = due(log -> !log.covers(noticed));
+        // Any hold may be cut short, so checkpoint at first notice too.
+        boolean mayVanish = forced.stream().anyMatch(move -> move.exit().mayVanish());
+        Set<String> first = due(log -> !log.covers(noticed) || (mayVanish && log.isStale(now)));
         if (now.isBefore(ready)) {
             return forced.stream().anyMatch(CutoverTiming::isLeftToFinish)
                     ? HandoverStep.waitIn(HandoverPhase.STARTING, first, FOR_BATCH)
@@ -219,9 +220,8 @@ final class CutoverTiming {
         if (move.exit().cause() == Exit.Cause.STOPPED) {
             return "a stop with no deletion leaves no time for a standby";
         }
-        return move.overQuotaSince() == null
-                ? "no standby started in time"
-                : "the quota has no room for a standby until the leaver has gone";
+        Blockage blockage = move.blockage();
+        return blockage == null ? "no standby started in time" : blockage.cause().explanation();
     }
 
     private String whyNoCheckpoint(String job, JobState state) {
@@ -259,8 +259,8 @@ final class CutoverTiming {
         if (isLeftToFinish(move)) {
             return null;
         }
-        Instant overQuota = move.overQuotaSince();
-        return overQuota == null ? move.preparedSince() : overQuota.plus(QUOTA_PATIENCE);
+        Blockage blockage = move.blockage();
+        return blockage == null ? move.preparedSince() : blockage.since().plus(BLOCKAGE_PATIENCE);
     }
 
     private static boolean isLeftToFinish(Move move) {

@@ -26,9 +26,6 @@ public final class ExitPlanner<W extends Resident> {
     /** GKE's node shutdown leaves a pod 15 s. */
     private static final Duration STOP_WINDOW = Duration.ofSeconds(12);
 
-    /** A notice that is seen late still gets its checkpoint. */
-    private static final Duration LEAST_NOTICE = Duration.ofSeconds(7);
-
     private final PoolSettings settings;
     private final List<NodePool> pools;
     private final NodeNews nodes;
@@ -76,7 +73,7 @@ public final class ExitPlanner<W extends Resident> {
 
     private @Nullable Exit forcedExit(W resident) {
         PodView pod = resident.pod();
-        NodeNews.Ending ending = nodes.endingOf(pod);
+        NodeOutlook.Ending ending = nodes.of(pod.node()).ending();
         Instant due = pod.deletionDue();
         Instant stopAskedAt = resident.stopAskedAt();
         if (due == null && ending == null && stopAskedAt == null) {
@@ -87,35 +84,41 @@ public final class ExitPlanner<W extends Resident> {
         List<Instant> ends = new ArrayList<>(List.of(since.plus(settings.handoverTimeout())));
         Exit.Cause cause = Exit.Cause.NODE_ENDING;
         if (ending != null) {
-            endOf(ending, Objects.requireNonNullElse(resident.noticeSeenAt(), now))
+            ending.at(Objects.requireNonNullElse(resident.noticeSeenAt(), now))
                     .ifPresent(ends::add);
         }
         if (due != null) {
             cause = Exit.Cause.EVICTED;
             ends.add(due);
             // In case the API server's clock is ahead of ours.
-            ends.add(
-                    Objects.requireNonNullElse(resident.deletedAt(), now)
-                            .plus(pod.deletionGrace()));
+            Instant deletedAt = Objects.requireNonNullElse(resident.deletedAt(), now);
+            ends.add(deletedAt.plus(pod.deletionGrace()));
+            endOfUsersGrace(resident, deletedAt).ifPresent(ends::add);
         } else if (stopAskedAt != null) {
             cause = Exit.Cause.STOPPED;
             ends.add(stopAskedAt.plus(STOP_WINDOW));
         }
-        return Exit.of(cause, since, Collections.min(ends).minus(EXIT_MARGIN));
+        return Exit.forced(
+                cause,
+                since,
+                Collections.min(ends).minus(EXIT_MARGIN),
+                nodes.mayVanish(pod.node()));
     }
 
-    /** A machine that had outlived its notice before we saw it gets the whole notice again. */
-    private static Optional<Instant> endOf(NodeNews.Ending ending, Instant seen) {
-        Duration lead = ending.lead();
-        if (lead == null) {
-            return Optional.empty();
+    /** For a pod whose place is needed. A quarter of the period is left for it to shut down. */
+    private static Optional<Instant> endOfUsersGrace(Resident resident, Instant deletedAt) {
+        Instant end = deletedAt.plus(resident.pod().usersGrace().multipliedBy(3).dividedBy(4));
+        if (resident.pod().preempted()) {
+            return Optional.of(end);
         }
-        Instant given = Objects.requireNonNullElse(ending.since(), seen);
-        Instant end = given.plus(lead);
-        return Optional.of(
-                given.isAfter(seen) || !end.isAfter(seen)
-                        ? seen.plus(lead)
-                        : Collections.max(List.of(end, seen.plus(LEAST_NOTICE))));
+        return Optional.ofNullable(resident.blockage())
+                // A refusal may outlast the lack of quota, and then a slow checkpoint should
+                // finish.
+                .filter(blockage -> blockage.cause() != Blockage.Cause.QUOTA)
+                .map(
+                        blockage ->
+                                Collections.max(
+                                        List.of(end, blockage.since().plus(Exit.LEAST_NOTICE))));
     }
 
     private Map<W, Exit.Cause> forSettings(List<W> staying) {
@@ -130,6 +133,8 @@ public final class ExitPlanner<W extends Resident> {
                 wanted.put(resident, Exit.Cause.DISPLACED);
             } else if (!pool.revision().equals(resident.revision())) {
                 wanted.put(resident, Exit.Cause.OUTDATED);
+            } else if (resident.isAboveGap()) {
+                wanted.put(resident, Exit.Cause.ABOVE_GAP);
             }
         }
         for (NodePool pool : pools) {

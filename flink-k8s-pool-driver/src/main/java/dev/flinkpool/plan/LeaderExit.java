@@ -1,14 +1,19 @@
 package dev.flinkpool.plan;
 
 import com.google.auto.value.AutoValue;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The leading JobManager has been told to stop. */
 @AutoValue
 public abstract class LeaderExit {
+    /** For Flink to shut down, and for the lease to be released. */
+    public static final Duration EXIT_MARGIN = Duration.ofSeconds(3);
+
     public abstract Instant since();
 
     public abstract Instant deadline();
@@ -45,22 +50,29 @@ public abstract class LeaderExit {
                 sidecarIsStopping);
     }
 
+    /** By the notice of its machine, which was first seen then. */
+    public final Exit asExit(NodeNews nodes, @Nullable String node, Instant noticeSeenAt) {
+        Instant end =
+                Optional.ofNullable(nodes.of(node).ending())
+                        .flatMap(ending -> ending.at(noticeSeenAt))
+                        .map(at -> at.minus(EXIT_MARGIN))
+                        .filter(deadline()::isAfter)
+                        .orElse(deadline());
+        return Exit.forced(
+                unfit() ? Exit.Cause.UNFIT : Exit.Cause.EVICTED,
+                since(),
+                end,
+                nodes.mayVanish(node));
+    }
+
     /** As the move of a worker that runs every job, so that it is timed by the same rules. */
-    public final Move asMove(Map<String, JobState> jobs, Readiness stateAtHand) {
+    public final Move asMove(Exit exit, Map<String, JobState> jobs, Readiness stateAtHand) {
         Map<String, JobState> states = new TreeMap<>(jobs);
         // Its grace period is too short to wait for a batch job's end.
         states.replaceAll(
                 (job, state) -> state == JobState.BATCH ? JobState.NO_CHECKPOINTING : state);
         boolean waits = whyNoSuccessor().isEmpty() && !jobs.isEmpty();
-        return Move.of(
-                        "",
-                        Exit.of(
-                                unfit() ? Exit.Cause.UNFIT : Exit.Cause.EVICTED,
-                                since(),
-                                deadline()),
-                        Usage.busy(states),
-                        waits ? successorSince() : since(),
-                        null)
+        return Move.of("", exit, Usage.busy(states), waits ? successorSince() : since(), null)
                 .preparing(
                         waits ? stateAtHand.and(Readiness.of(preparedSince(), "")) : stateAtHand);
     }

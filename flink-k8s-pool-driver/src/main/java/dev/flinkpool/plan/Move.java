@@ -21,8 +21,7 @@ public abstract class Move {
     /** Since when that successor has also had nothing more to fetch or load. */
     public abstract @Nullable Instant preparedSince();
 
-    /** Since when the namespace's quota has had no room for its standby. */
-    public abstract @Nullable Instant overQuotaSince();
+    public abstract @Nullable Blockage blockage();
 
     /** By job id. A job that is missing is undisturbed. */
     public abstract Map<String, Activity> activities();
@@ -43,9 +42,9 @@ public abstract class Move {
             Exit exit,
             Usage usage,
             @Nullable Instant warmSince,
-            @Nullable Instant overQuotaSince) {
+            @Nullable Blockage blockage) {
         return new AutoValue_Move(
-                worker, exit, usage, warmSince, warmSince, overQuotaSince, Map.of(), false);
+                worker, exit, usage, warmSince, warmSince, blockage, Map.of(), false);
     }
 
     /** For a successor that has more to do than to boot. */
@@ -57,7 +56,7 @@ public abstract class Move {
                 usage(),
                 warmSince(),
                 prepared,
-                overQuotaSince(),
+                blockage(),
                 activities(),
                 sidecarIsStopping());
     }
@@ -69,7 +68,7 @@ public abstract class Move {
                 usage(),
                 warmSince(),
                 preparedSince(),
-                overQuotaSince(),
+                blockage(),
                 activities,
                 sidecarIsStopping);
     }

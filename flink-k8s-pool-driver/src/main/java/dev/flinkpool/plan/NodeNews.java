@@ -1,57 +1,57 @@
 package dev.flinkpool.plan;
 
-import com.google.auto.value.AutoValue;
-import java.time.Duration;
-import java.time.Instant;
+import dev.flinkpool.plan.NodeOutlook.Ending;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What is about to happen to the cluster's nodes. */
-@AutoValue
-public abstract class NodeNews {
+/** What is about to happen to the cluster's nodes. A pod with no node has null for its name. */
+public final class NodeNews {
     /** All that is known without the right to read nodes. */
-    public static final NodeNews NONE = of(Set.of(), Set.of(), Map.of());
+    public static final NodeNews NONE = new NodeNews(Map.of());
 
-    abstract Set<String> present();
+    private final Map<String, NodeOutlook> byName;
+    private final Set<String> draining = new TreeSet<>();
+    private final boolean fixed;
 
-    /** Nodes that are cordoned, announce a drain, or are ending. */
-    public abstract Set<String> draining();
-
-    abstract Map<String, Ending> ending();
-
-    public static NodeNews of(
-            Set<String> present, Set<String> draining, Map<String, Ending> ending) {
-        return new AutoValue_NodeNews(present, draining, ending);
+    public NodeNews(Map<String, NodeOutlook> byName) {
+        this.byName = Map.copyOf(byName);
+        byName.forEach(
+                (name, node) -> {
+                    if (node.draining() || node.isGoing()) {
+                        draining.add(name);
+                    }
+                });
+        fixed = !byName.isEmpty() && byName.values().stream().noneMatch(NodeOutlook::provisioned);
     }
 
-    public final boolean isDraining(PodView pod) {
-        return pod.node() != null && draining().contains(pod.node());
+    /** Nodes that are cordoned, announce a drain, or are going. */
+    public Set<String> draining() {
+        return Collections.unmodifiableSet(draining);
     }
 
-    public final @Nullable Ending endingOf(PodView pod) {
-        return pod.node() == null ? null : ending().get(pod.node());
+    public boolean isDraining(PodView pod) {
+        return pod.node() != null && draining.contains(pod.node());
     }
 
-    public final Set<String> endingNodes() {
-        return ending().keySet();
+    public NodeOutlook of(@Nullable String node) {
+        return node == null ? NodeOutlook.PLAIN : byName.getOrDefault(node, NodeOutlook.PLAIN);
     }
 
-    final boolean isGone(String node) {
-        return !present().isEmpty() && !present().contains(node);
+    /** Whether the machine may end at a moment that nothing announces. */
+    boolean mayVanish(@Nullable String node) {
+        Ending ending = of(node).ending();
+        return ending == null ? byName.isEmpty() || of(node).spot() : ending.lead() == null;
     }
 
-    /** A notice that a machine will end, whether or not its pods have left. */
-    @AutoValue
-    public abstract static class Ending {
-        /** When the notice was given, if the node says so. */
-        public abstract @Nullable Instant since();
+    /** Whether it is known that no autoscaler will add a node. */
+    boolean isFixed() {
+        return fixed;
+    }
 
-        /** How long the machine lives after it, if that is known. */
-        public abstract @Nullable Duration lead();
-
-        public static Ending of(@Nullable Instant since, @Nullable Duration lead) {
-            return new AutoValue_NodeNews_Ending(since, lead);
-        }
+    boolean isGone(String node) {
+        return !byName.isEmpty() && !byName.containsKey(node);
     }
 }

@@ -43,6 +43,17 @@ public abstract class PodView {
     /** Whether it is being deleted, and has a sidecar that does not wait for the hold. */
     public abstract boolean sidecarIsStopping();
 
+    public abstract boolean hasSidecar();
+
+    /** Whether it is being deleted to make room for another pod. */
+    public abstract boolean preempted();
+
+    /** The grace period that it would have with no hold. */
+    public abstract Duration usersGrace();
+
+    /** What it waits for that another pod of its template may have. */
+    abstract Blockage.@Nullable Cause waitsFor();
+
     public abstract @Nullable String node();
 
     /** When its grace period ends, once it has been deleted. */
@@ -66,6 +77,15 @@ public abstract class PodView {
         return phase() == Phase.PARKED;
     }
 
+    /** Whether it is admitted, and its controller counts it. */
+    public final boolean fillsAReplica() {
+        return !isParked() && !isTerminating() && !ended();
+    }
+
+    public final boolean isUnschedulable() {
+        return phase() == Phase.ADMITTED && trouble() != null;
+    }
+
     public final boolean isTerminating() {
         return deletionDue() != null;
     }
@@ -79,6 +99,9 @@ public abstract class PodView {
                 .bornAfter(0)
                 .ended(false)
                 .sidecarIsStopping(false)
+                .hasSidecar(false)
+                .preempted(false)
+                .usersGrace(Duration.ofSeconds(30))
                 .deletionGrace(Duration.ZERO)
                 .tiedToCache(false)
                 .leader(0)
@@ -106,6 +129,14 @@ public abstract class PodView {
         public abstract Builder ended(boolean value);
 
         public abstract Builder sidecarIsStopping(boolean value);
+
+        public abstract Builder hasSidecar(boolean value);
+
+        public abstract Builder preempted(boolean value);
+
+        public abstract Builder usersGrace(Duration value);
+
+        public abstract Builder waitsFor(Blockage.@Nullable Cause value);
 
         public abstract Builder node(@Nullable String value);
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** What a pod tells the autoscalers, and why. */
 @AutoValue
 public abstract class Protection {
-    public static final Protection ON_ENDING_NODE = free(Exit.Cause.NODE_ENDING.explanation());
+
     public static final Protection NOT_LEADING = free("it is not the leading JobManager");
     public static final Protection ONLY_JOB_MANAGER =
             held("without high availability, its jobs would be lost", null, Map.of());
@@ -28,9 +28,28 @@ public abstract class Protection {
     /** Recent planned moves by job id. They are kept on the pod, to outlive the JobManager. */
     public abstract Map<String, Instant> moves();
 
-    /** No policy can keep a machine that is going to end, and protection only delays its drain. */
-    public static Optional<Protection> onEndingNode(EvictionPolicy policy) {
-        return policy == EvictionPolicy.NONE ? Optional.empty() : Optional.of(ON_ENDING_NODE);
+    /**
+     * No policy can keep a machine that is going to end. A Node that is only deleted waits, so
+     * there just the protection goes that guards no work.
+     */
+    public final Protection on(NodeOutlook node) {
+        if (node.ending() != null) {
+            return free(Exit.Cause.NODE_ENDING.explanation());
+        }
+        if (!node.deleted() || !protect()) {
+            return this;
+        }
+        return cause() == ProtectionCause.MOVED_RECENTLY || cause() == ProtectionCause.LARGE_STATE
+                ? new AutoValue_Protection(
+                        false,
+                        "Free: its node is being deleted, and a move loses no work",
+                        null,
+                        moves())
+                : new AutoValue_Protection(
+                        true,
+                        reason() + ". Its node is being deleted, and waits until that changes",
+                        cause(),
+                        moves());
     }
 
     /**

@@ -15,6 +15,7 @@ public enum Reason {
     SETTINGS_REFUSED("SettingsRefused", true),
     WORKER_DIED("WorkerDied", true),
     STRAY_POD("StrayPod", true),
+    WORKLOAD_CONTESTED("WorkloadContested", true),
     IDLE_WORKER_LEFT("IdleWorkerLeft", false),
     HANDOVER_STARTED("HandoverStarted", false),
     HANDOVER_WAITING("HandoverWaiting", false),

@@ -21,6 +21,12 @@ public interface Resident {
     /** When its node was first seen to be ending. */
     @Nullable Instant noticeSeenAt();
 
+    /** What keeps its standby from starting. */
+    @Nullable Blockage blockage();
+
+    /** Whether it should move to a lower ordinal, so that its StatefulSet can shed a parked pod. */
+    boolean isAboveGap();
+
     /** When its process said that the kubelet is stopping it. */
     @Nullable Instant stopAskedAt();
 }

@@ -19,7 +19,7 @@ public abstract class ScaleInput {
     /** UIDs of pods that are being deleted. */
     public abstract Set<String> doomed();
 
-    /** The resource version at which the last admission came back. */
+    /** The resource version of the last admission. For a Deployment a departure counts too. */
     public abstract long lastAdmission();
 
     /** How many workers wait for a pod of this workload. */
@@ -27,11 +27,16 @@ public abstract class ScaleInput {
 
     public abstract int reserve();
 
+    /**
+     * Whether it has had too many parked pods for longer than a replacement takes to be asked for.
+     */
+    public abstract boolean surplusHasLasted();
+
     /** Ordinals that are kept for workers on their way back. Those are not among the waiting. */
     public abstract Set<Integer> kept();
 
     public static Builder builder() {
-        return new AutoValue_ScaleInput.Builder().kept(Set.of());
+        return new AutoValue_ScaleInput.Builder().kept(Set.of()).surplusHasLasted(false);
     }
 
     @AutoValue.Builder
@@ -51,6 +56,8 @@ public abstract class ScaleInput {
         public abstract Builder waiting(int value);
 
         public abstract Builder reserve(int value);
+
+        public abstract Builder surplusHasLasted(boolean value);
 
         public abstract Builder kept(Set<Integer> value);
 

@@ -68,12 +68,22 @@ public class ScalePlanner {
         return usable.size() - in.reserve();
     }
 
-    /**
-     * Nothing tells us when a Deployment's ReplicaSet has acted on a lower count, so a Deployment
-     * keeps its parked pods until it is empty.
-     */
+    /** Lowering closes a Deployment, so it waits for a request that may be about to come. */
     protected boolean mayLower(ScaleInput in) {
-        return in.waiting() == 0 && in.workload().kind() != WorkloadKind.DEPLOYMENT;
+        WorkloadView workload = in.workload();
+        return in.waiting() == 0
+                && (workload.kind() != WorkloadKind.DEPLOYMENT
+                        || ((workload.closed() || in.surplusHasLasted())
+                                && countsAsItsReplicaSetDoes(in)));
+    }
+
+    /**
+     * A Deployment's parked pods may come from a count that is out of date, so they prove no
+     * surplus.
+     */
+    private static boolean countsAsItsReplicaSetDoes(ScaleInput in) {
+        return in.pods().stream()
+                .noneMatch(pod -> pod.fillsAReplica() && in.doomed().contains(pod.uid()));
     }
 
     /**

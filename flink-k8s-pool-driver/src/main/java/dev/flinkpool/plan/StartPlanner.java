@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -26,7 +27,7 @@ public class StartPlanner {
     public boolean isOnTheWrongNode(Start start, NodeNews nodes) {
         PodView pod = start.pod();
         return pod != null
-                && (nodes.endingOf(pod) != null
+                && (nodes.of(pod.node()).isGoing()
                         || (start.replaces() != null && nodes.isDraining(pod)));
     }
 
@@ -44,6 +45,31 @@ public class StartPlanner {
         return (pod.tiedToCache() && hasPassed(start.podSince(), spillOverTimeout, now))
                 || start.avoidedNodes().stream()
                         .anyMatch(node -> !toAvoid.contains(node) && !nodes.isGone(node));
+    }
+
+    /**
+     * Why a standby cannot start while its leaver is there. Empty where a new node could help.
+     *
+     * @param pools how many there are, since the next one may have other rules
+     * @param needsHostPort whether it keeps off every node where its port is taken
+     */
+    public Optional<Blockage.Cause> blockage(
+            PodView standby, PodView leaver, NodeNews nodes, int pools, boolean needsHostPort) {
+        Blockage.Cause waitsFor = standby.waitsFor();
+        if (waitsFor == Blockage.Cause.CLAIM) {
+            return Optional.of(waitsFor);
+        }
+        if (!standby.isUnschedulable()) {
+            return Optional.empty();
+        }
+        if (leaver.preempted()) {
+            return Optional.of(Blockage.Cause.PREEMPTION);
+        }
+        if (needsHostPort) {
+            return Optional.of(Blockage.Cause.HOST_PORT);
+        }
+        return Optional.ofNullable(waitsFor)
+                .filter(cause -> pools == 1 && (cause == Blockage.Cause.PLACE || nodes.isFixed()));
     }
 
     /** As Flink has it for a worker that does not register: another node may do better. */

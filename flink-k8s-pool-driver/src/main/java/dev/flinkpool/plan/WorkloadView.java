@@ -39,13 +39,19 @@ public abstract class WorkloadView {
 
     public abstract boolean deleting();
 
+    /** A Deployment that has been lowered. None of its pods is admitted any more. */
+    public abstract boolean closed();
+
+    /** A ReplicaSet that any Deployment with a matching selector could take, or has taken. */
+    public abstract boolean adoptable();
+
     /** Why its controller cannot create pods, where the kind reports that. */
     public abstract @Nullable String refusal();
 
     public abstract Builder toBuilder();
 
     public static Builder builder() {
-        return new AutoValue_WorkloadView.Builder().deleting(false);
+        return new AutoValue_WorkloadView.Builder().deleting(false).closed(false).adoptable(false);
     }
 
     @AutoValue.Builder
@@ -75,6 +81,10 @@ public abstract class WorkloadView {
         public abstract Builder claim(String value);
 
         public abstract Builder deleting(boolean value);
+
+        public abstract Builder closed(boolean value);
+
+        public abstract Builder adoptable(boolean value);
 
         public abstract Builder refusal(@Nullable String value);
 

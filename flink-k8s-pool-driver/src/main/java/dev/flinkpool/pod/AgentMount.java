@@ -75,6 +75,7 @@ final class AgentMount implements PodDecorator {
             }
             return;
         }
+        main.setEnv(ModelJson.plus(main.getEnv(), DiskLimits.VARIABLE));
         pod.setVolumes(
                 ModelJson.plus(
                         pod.getVolumes(),

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMeta;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -13,7 +14,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodTem
 
 /** A pod's grace period has room for the hold. All else keeps to the one that the user gave. */
 public final class GracePeriods {
-    private static final long KUBERNETES_DEFAULT = 30;
+    public static final long KUBERNETES_DEFAULT = 30;
 
     /** A probe refuses zero, and a delete would remove the pod while its process still runs. */
     private static final long SHORTEST = 1;
@@ -44,17 +45,25 @@ public final class GracePeriods {
         return users;
     }
 
+    /** In seconds. Empty for a pod of an earlier jar. */
+    public static OptionalLong ofUser(Pod pod) {
+        String noted =
+                ModelJson.orEmpty(pod.getMetadata().getAnnotations())
+                        .getOrDefault(Marks.GRACE_ANNOTATION, "");
+        return noted.matches("[1-9][0-9]{0,8}")
+                ? OptionalLong.of(Long.parseLong(noted))
+                : OptionalLong.empty();
+    }
+
     /** The seconds for a delete that leaves the pod the user's grace period from now on. */
     public static long ofRelease(Pod pod, Instant now) {
         ObjectMeta metadata = pod.getMetadata();
-        String noted =
-                ModelJson.orEmpty(metadata.getAnnotations())
-                        .getOrDefault(Marks.GRACE_ANNOTATION, "");
-        if (!noted.matches("[1-9][0-9]{0,17}")) {
+        OptionalLong noted = ofUser(pod);
+        if (noted.isEmpty()) {
             // An earlier jar's hook cannot be told to end, and would use up any grace period.
             return SHORTEST;
         }
-        long users = Long.parseLong(noted);
+        long users = noted.getAsLong();
         if (metadata.getDeletionTimestamp() == null) {
             return users;
         }

@@ -49,6 +49,17 @@ public final class Marks {
     /** On a workload: changed to make its controller retry at once. */
     public static final String NUDGE_ANNOTATION = PREFIX + "nudge";
 
+    /** On a Deployment that has been lowered: none of its pods may be admitted. */
+    public static final String CLOSED_ANNOTATION = PREFIX + "closed";
+
+    /**
+     * On a pod: a volume claim that it shares with the others, and that only one node may mount.
+     */
+    public static final String EXCLUSIVE_CLAIM_ANNOTATION = PREFIX + "exclusive-claim";
+
+    /** On a pod: the limits at which the kubelet would evict it, for its agent. */
+    static final String DISK_LIMITS_ANNOTATION = PREFIX + "disk-limits";
+
     /** On a Deployment's pods: tells them from those of an earlier Deployment of its name. */
     public static final String LINEAGE_ANNOTATION = PREFIX + "lineage";
 

@@ -11,7 +11,14 @@ import org.apache.flink.kubernetes.utils.Constants;
 public final class NativeSidecars implements PodDecorator {
     private static final String RESTART_POLICY = "Always";
 
-    NativeSidecars() {}
+    private final boolean resolvesPorts;
+
+    /**
+     * @param resolvesPorts whether a Service finds a native sidecar's port by its name
+     */
+    NativeSidecars(boolean resolvesPorts) {
+        this.resolvesPorts = resolvesPorts;
+    }
 
     /** Whether anything runs beside Flink's container, be it an ordinary or a native sidecar. */
     public static boolean hasAnySidecar(PodSpec pod) {
@@ -27,7 +34,8 @@ public final class NativeSidecars implements PodDecorator {
         for (Container container : pod.getContainers()) {
             // The TaskManager would wait for a startup probe, which may wait for the TaskManager.
             if (Constants.MAIN_CONTAINER_NAME.equals(container.getName())
-                    || container.getStartupProbe() != null) {
+                    || container.getStartupProbe() != null
+                    || (!resolvesPorts && namesAPort(container))) {
                 ordinary.add(container);
             } else {
                 container.setRestartPolicy(RESTART_POLICY);
@@ -35,5 +43,10 @@ public final class NativeSidecars implements PodDecorator {
             }
         }
         pod.setContainers(ordinary);
+    }
+
+    private static boolean namesAPort(Container container) {
+        return ModelJson.orEmpty(container.getPorts()).stream()
+                .anyMatch(port -> port.getName() != null);
     }
 }

@@ -22,7 +22,7 @@ import org.apache.flink.kubernetes.utils.KubernetesUtils;
 
 /** Packs or spreads TaskManagers. It only adds preferences, so it never keeps a pod from a node. */
 final class NeighbourAffinity implements PodDecorator {
-    private static final String HOSTNAME = "kubernetes.io/hostname";
+    private static final String HOSTNAME = NodeRules.HOSTNAME_LABEL;
     private static final int OWN_CLUSTER_WEIGHT = 100;
     private static final int ANY_CLUSTER_WEIGHT = 50;
 
@@ -35,9 +35,15 @@ final class NeighbourAffinity implements PodDecorator {
     private static final Map<String, String> NO_POD = Map.of(Marks.PREFIX + "selects", "nothing");
 
     private final AffinityMode mode;
+    private final boolean redundant;
     private final Map<String, String> ownTaskManagers;
 
-    NeighbourAffinity(AffinityMode mode, String clusterId) {
+    /**
+     * @param redundant whether Flink keeps TaskManagers in reserve, which must not share a fate
+     *     with the busy ones
+     */
+    NeighbourAffinity(AffinityMode mode, String clusterId, boolean redundant) {
+        this.redundant = redundant;
         this.mode = mode;
         this.ownTaskManagers = KubernetesUtils.getTaskManagerSelectors(clusterId);
     }
@@ -46,7 +52,13 @@ final class NeighbourAffinity implements PodDecorator {
     public void decorate(PodTemplateSpec template) {
         PodSpec pod = template.getSpec();
         String follows = template.getMetadata().getLabels().getOrDefault(Marks.FOLLOWS_LABEL, "");
-        if (mode == AffinityMode.PACK && prefersToKeepApart(pod)) {
+        if (mode == AffinityMode.PACK && follows.isEmpty() && mustKeepApart(pod)) {
+            // The scheduler's default spreading is left on. Unlike an anti-affinity, it makes
+            // Karpenter start no node.
+            template.getMetadata().getLabels().put(Marks.FOLLOWS_LABEL, FOLLOWS_SPREADING);
+            return;
+        }
+        if (mode == AffinityMode.PACK && (prefersToKeepApart(pod) || mustKeepApart(pod))) {
             template.getMetadata().getLabels().putIfAbsent(Marks.FOLLOWS_LABEL, FOLLOWS_SPREADING);
         } else if (mode == AffinityMode.PACK && !follows.equals(Marks.FOLLOWS_CACHE)) {
             // Pod affinity is scored apart from node affinity, so no weight could keep it below a
@@ -58,6 +70,11 @@ final class NeighbourAffinity implements PodDecorator {
         if (mode == AffinityMode.PACK || !follows.isEmpty()) {
             stopDefaultSpreading(pod);
         }
+    }
+
+    /** Pods on the host's network may want the same port. */
+    private boolean mustKeepApart(PodSpec pod) {
+        return redundant || Objects.equals(pod.getHostNetwork(), true);
     }
 
     /** A requirement beats packing by itself. A preference would have to outweigh it. */

@@ -26,7 +26,24 @@ import org.jspecify.annotations.Nullable;
 public final class NodeRules {
     public static final String ZONE_LABEL = "topology.kubernetes.io/zone";
 
+    public static final String HOSTNAME_LABEL = "kubernetes.io/hostname";
+
     private NodeRules() {}
+
+    /** Whether the pod lists the nodes that it may use, so that a new one would not help it. */
+    public static boolean namesItsNodes(PodSpec pod) {
+        List<NodeSelectorTerm> terms = requiredTerms(pod);
+        return ModelJson.orEmpty(pod.getNodeSelector()).containsKey(HOSTNAME_LABEL)
+                || (!terms.isEmpty() && terms.stream().allMatch(NodeRules::namesNodes));
+    }
+
+    private static boolean namesNodes(NodeSelectorTerm term) {
+        return Stream.concat(
+                        ModelJson.orEmpty(term.getMatchFields()).stream(),
+                        ModelJson.orEmpty(term.getMatchExpressions()).stream()
+                                .filter(rule -> HOSTNAME_LABEL.equals(rule.getKey())))
+                .anyMatch(rule -> "In".equals(rule.getOperator()));
+    }
 
     /** Terms are ORed, so the rule goes into every one. */
     public static void require(PodSpec pod, NodeSelectorRequirement rule) {

@@ -19,26 +19,11 @@ final class UsersLabels {
     private static final Set<String> FLINKS =
             Set.of(Constants.LABEL_COMPONENT_KEY, Constants.LABEL_TYPE_KEY);
 
-    /**
-     * What Deployments select by. One that selects a ReplicaSet with no controller adopts it, and
-     * scales it to zero.
-     */
-    private static final Set<String> USUAL_SELECTORS =
-            Set.of(
-                    "app.kubernetes.io/name",
-                    "app.kubernetes.io/instance",
-                    "app.kubernetes.io/component",
-                    "k8s-app",
-                    "name",
-                    "release");
-
     private UsersLabels() {}
 
     static void copyUp(HasMetadata workload) {
         if (workload instanceof ReplicaSet) {
-            Map<String, String> labels = of(((ReplicaSet) workload).getSpec().getTemplate());
-            labels.keySet().removeAll(USUAL_SELECTORS);
-            add(labels, workload);
+            add(of(((ReplicaSet) workload).getSpec().getTemplate()), workload);
         } else if (workload instanceof StatefulSet) {
             StatefulSet set = (StatefulSet) workload;
             Map<String, String> labels = of(set.getSpec().getTemplate());

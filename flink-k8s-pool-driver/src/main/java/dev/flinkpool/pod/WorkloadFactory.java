@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ResourceManagerOptions;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -41,6 +42,8 @@ public final class WorkloadFactory {
     private final String namespace;
     private final HoldHook hold;
     private final String ownerUid;
+    private final boolean redundant;
+    private volatile boolean resolvesSidecarPorts = true;
     private volatile AgentMount agent;
     private volatile Consumer<PodTemplateSpec> firstDecorator = template -> {};
 
@@ -66,6 +69,7 @@ public final class WorkloadFactory {
                         HoldHook.restProbe(flinkConfig),
                         HoldHook.rpcConnection(flinkConfig));
         this.ownerUid = ownerUid;
+        this.redundant = flinkConfig.get(ResourceManagerOptions.REDUNDANT_TASK_MANAGER_NUM) > 0;
         this.agent = new AgentMount(owner(), AgentMount.OFFICIAL_LIB);
     }
 
@@ -74,6 +78,12 @@ public final class WorkloadFactory {
         if (folder != null) {
             agent = new AgentMount(owner(), folder);
         }
+        return this;
+    }
+
+    /** Whether a Service finds a native sidecar's port by its name. Call it first. */
+    public WorkloadFactory resolvingSidecarPorts(boolean resolves) {
+        resolvesSidecarPorts = resolves;
         return this;
     }
 
@@ -175,11 +185,11 @@ public final class WorkloadFactory {
         decorators.add(new ParkedCost());
         decorators.add(new PoolPlacement(pool));
         decorators.add(new SameZoneAffinity(settings.sameZone(), ownerUid));
-        decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId));
+        decorators.add(new NeighbourAffinity(settings.affinityMode(), clusterId, redundant));
         settings.volume().ifPresent(volume -> decorators.add(new LocalVolume()));
         decorators.add(GracePeriods::note);
         if (settings.nativeSidecars()) {
-            decorators.add(new NativeSidecars());
+            decorators.add(new NativeSidecars(resolvesSidecarPorts));
         }
         if (settings.agentEnabled()) {
             decorators.add(agent);
@@ -195,7 +205,8 @@ public final class WorkloadFactory {
         return new ObjectMetaBuilder()
                 .withName(name)
                 .withNamespace(namespace)
-                // With all of the JobManager's labels, its Deployment would adopt a ReplicaSet.
+                // The operator would take a Deployment with all of Flink's labels for a
+                // JobManager's.
                 .addToLabels(Constants.LABEL_APP_KEY, clusterId)
                 .addToLabels(labels)
                 .addToAnnotations(Marks.FORMAT_ANNOTATION, Marks.FORMAT)

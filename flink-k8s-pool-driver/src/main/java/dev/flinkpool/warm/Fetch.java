@@ -154,7 +154,7 @@ final class Fetch {
 
     private void report() {
         if (!everComplete) {
-            shop.rate.saw(latest.readBytes, Duration.between(start, shop.now()));
+            shop.rate.saw(latest.readBytes, Duration.between(start, shop.now()), shop.now());
         }
         boolean complete = latest.missingBytes == 0;
         boolean due = complete ? !everComplete : shop.hasPassed(REPORT_INTERVAL, reportedAt);

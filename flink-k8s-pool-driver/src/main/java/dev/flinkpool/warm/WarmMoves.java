@@ -57,7 +57,10 @@ public final class WarmMoves {
     /** Whether a standby could not fetch this much in the time that a leaver is held. */
     public boolean takesTooLong(long stateBytes) {
         return shop.settings.warmState()
-                && shop.rate.timeFor(stateBytes).compareTo(shop.settings.handoverTimeout()) > 0;
+                && shop.rate
+                                .timeFor(stateBytes, shop.now())
+                                .compareTo(shop.settings.handoverTimeout())
+                        > 0;
     }
 
     public Readiness prepare(ResourceID leaver, PodView pod, Map<String, JobState> leaversJobs) {

@@ -1,7 +1,6 @@
 package dev.flinkpool.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.RETURNS_MOCKS;
 import static org.mockito.Mockito.mock;
 
@@ -13,7 +12,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.entrypoint.KubernetesResourceManagerFactory;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
@@ -53,13 +51,16 @@ class UnfitFlinkTest {
 
     @ParameterizedTest
     @MethodSource("classes")
-    void withTheFlagTheStartFailsAndSaysWhy(String missing) {
-        assertThatThrownBy(() -> start(missing, Map.of("kubernetes.pool.workload", "replicaset")))
-                .isInstanceOf(IllegalConfigurationException.class)
-                .hasMessageContainingAll(
-                        "flink-k8s-pool does not work with Flink 1.20.1",
-                        "remove kubernetes.pool.workload",
-                        missing.substring(missing.lastIndexOf('.') + 1));
+    void withTheFlagFlinksOwnDriverStartsAndTheCheckSaysWhy(String missing) throws Exception {
+        assertThat(start(missing, Map.of("kubernetes.pool.workload", "replicaset")))
+                .isExactlyInstanceOf(ActiveResourceManager.class);
+        try (JarWithout jar = new JarWithout(missing)) {
+            assertThat(jar.loadClass(LinkCheck.class.getName()).getMethod("misfit").invoke(null))
+                    .asString()
+                    .contains(
+                            "flink-k8s-pool does not work with Flink 1.20.1",
+                            missing.substring(missing.lastIndexOf('.') + 1));
+        }
     }
 
     @ParameterizedTest

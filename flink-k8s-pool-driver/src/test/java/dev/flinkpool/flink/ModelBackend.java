@@ -74,7 +74,7 @@ final class ModelBackend implements Backend {
     void addEarlierPods() {
         ClusterPort earlier =
                 new ModelPort(plane, new Network(api, "earlier", Runnable::run), Set.of());
-        earlier.create(NodePool.DEFAULT, defaultSpec(), 3, "1.1", "1.1");
+        earlier.create(NodePool.DEFAULT, defaultSpec(), Set.of(), 3, "1.1", "1.1");
         time.runFor(1000);
         for (Pod pod : api.pods.where(pod -> true).subList(0, 2)) {
             api.pods.update(pod, next -> next.gated = false);

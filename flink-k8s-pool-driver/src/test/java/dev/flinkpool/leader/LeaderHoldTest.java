@@ -23,7 +23,7 @@ class LeaderHoldTest {
     private static final String OWN = "10.0.0.1";
     private static final String OTHER = "10.0.0.2";
 
-    private final LeaderHold hold = new LeaderHold(SIGNAL, Duration.ofMinutes(5));
+    private LeaderHold hold = new LeaderHold(SIGNAL, Duration.ofMinutes(5), false);
 
     /** The leader's own template is "a". Times are seconds after the signal. */
     @ParameterizedTest
@@ -105,6 +105,19 @@ class LeaderHoldTest {
 
         assertThat(news.unfit()).isTrue();
         assertThat(news.whyNoSuccessor()).startsWith("a job failed");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, own, false", "true, other, true", "false, own, true"})
+    void itGoesAtOnceIfItsSuccessorNeedsItsPort(
+            boolean fixedPort, String successorsNode, boolean holds) {
+        hold = new LeaderHold(SIGNAL, Duration.ofMinutes(5), fixedPort);
+        List<Pod> pods = List.of(delete(pod("a", OWN), 30, 30), pod("a", OTHER));
+        pods.get(0).getSpec().setNodeName("own");
+        pods.get(1).getSpec().setNodeName(successorsNode);
+        see(pods, false, 0);
+
+        assertThat(hold.news(false, null, null, false).isPresent()).isEqualTo(holds);
     }
 
     private void see(List<Pod> pods, boolean refused, int second) {

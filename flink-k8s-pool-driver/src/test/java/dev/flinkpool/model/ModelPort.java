@@ -24,6 +24,8 @@ public final class ModelPort implements ClusterPort {
         POD_UID,
         POD_EPOCH,
         CLAIM,
+        /** Without it, a Deployment that has been lowered takes new workers. */
+        CLOSING,
         /** Without it, a workload that has taken in orphans is lowered by one too many. */
         ORPHAN_COUNT
     }
@@ -34,6 +36,7 @@ public final class ModelPort implements ClusterPort {
     private final ApiServer api;
     private final WorkloadKind kind;
     private final Network network;
+    private Set<String> lastClosed = Set.of();
     private final Set<Safeguard> without;
 
     /** The pods as the driver's watch last showed them, by UID. */
@@ -52,16 +55,51 @@ public final class ModelPort implements ClusterPort {
     }
 
     @Override
-    public String workloadName(NodePool pool, String spec) {
-        return nameOf(pool, spec);
+    public String workloadName(NodePool pool, String spec, Set<String> closed) {
+        lastClosed = closed;
+        String name = nameOf(pool, spec);
+        while (closed.contains(name)) {
+            name += "+";
+        }
+        return name;
+    }
+
+    /** Where its driver puts new workers. */
+    public String currentName(NodePool pool, String spec) {
+        return workloadName(pool, spec, lastClosed);
+    }
+
+    /** Whether it is one of that template's names. */
+    public static boolean isNameOf(String workload, NodePool pool, String spec) {
+        return workload.replace("+", "").equals(nameOf(pool, spec));
+    }
+
+    @Override
+    public CompletableFuture<Reply<WorkloadView>> secure(WorkloadView seen) {
+        throw new AssertionError("No Deployment of the model adopts a ReplicaSet.");
+    }
+
+    @Override
+    public CompletableFuture<Reply<Boolean>> remove(PodView pod) {
+        return network.write(
+                () -> "remove " + pod.name(),
+                () ->
+                        find(pod) == null
+                                ? stale()
+                                : Reply.done(api.deletePod(pod.name(), 0, Actor.DRIVER)));
     }
 
     @Override
     public CompletableFuture<Reply<WorkloadView>> create(
-            NodePool pool, String spec, int replicas, String claim, String lineage) {
+            NodePool pool,
+            String spec,
+            Set<String> closed,
+            int replicas,
+            String claim,
+            String lineage) {
         Workload workload = new Workload();
         workload.kind = kind;
-        workload.name = workloadName(pool, spec);
+        workload.name = workloadName(pool, spec, closed);
         workload.workload = workload.name;
         workload.pool = pool.name();
         workload.revision = pool.revision();
@@ -103,6 +141,10 @@ public final class ModelPort implements ClusterPort {
                 seen,
                 latest -> holdsClaim(latest, seen) && latest.generation == seen.generation(),
                 next -> {
+                    next.closed |=
+                            kind == WorkloadKind.DEPLOYMENT
+                                    && replicas < seen.replicas()
+                                    && !without.contains(Safeguard.CLOSING);
                     next.setReplicas(replicas, Actor.DRIVER);
                     next.paused = kind == WorkloadKind.DEPLOYMENT;
                 });

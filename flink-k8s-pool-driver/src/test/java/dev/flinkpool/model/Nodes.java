@@ -1,6 +1,7 @@
 package dev.flinkpool.model;
 
 import dev.flinkpool.plan.NodeNews;
+import dev.flinkpool.plan.NodeOutlook;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -9,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /** The scheduler, the kubelets, and the TaskManager processes with their hold hooks. */
@@ -26,6 +26,10 @@ public final class Nodes {
         public int capacity;
         public boolean cordoned;
         public boolean powered = true;
+        public boolean spot;
+
+        /** Its finalizer keeps it, as Karpenter's does. */
+        public boolean deleted;
 
         /** It is marked for a drain, with nothing that keeps the scheduler off. */
         public boolean candidate;
@@ -40,7 +44,7 @@ public final class Nodes {
         }
 
         public boolean isDraining() {
-            return cordoned || candidate || notice > 0;
+            return cordoned || deleted || candidate || notice > 0;
         }
     }
 
@@ -89,17 +93,22 @@ public final class Nodes {
     }
 
     public NodeNews news() {
-        Set<String> draining = new TreeSet<>();
-        Map<String, NodeNews.Ending> ending = new TreeMap<>();
+        Map<String, NodeOutlook> outlooks = new TreeMap<>();
         for (Node node : nodes.values()) {
-            if (node.isDraining()) {
-                draining.add(node.name);
-            }
-            if (node.notice > 0) {
-                ending.put(node.name, NodeNews.Ending.of(null, Duration.ofMillis(node.notice)));
-            }
+            outlooks.put(
+                    node.name,
+                    NodeOutlook.PLAIN.toBuilder()
+                            .draining(node.isDraining())
+                            .deleted(node.deleted)
+                            .spot(node.spot)
+                            .ending(
+                                    node.notice > 0
+                                            ? NodeOutlook.Ending.of(
+                                                    null, Duration.ofMillis(node.notice))
+                                            : null)
+                            .build());
         }
-        return NodeNews.of(Set.copyOf(nodes.keySet()), draining, ending);
+        return new NodeNews(outlooks);
     }
 
     public List<Pod> podsOn(Node node) {

@@ -12,6 +12,7 @@ public final class Workload extends ApiObject {
     public long generation = 1;
     public String claim = "";
     public boolean deleting;
+    public boolean closed;
     boolean paused;
 
     /** The template's deletion cost. */
@@ -50,6 +51,7 @@ public final class Workload extends ApiObject {
                 .observedGeneration(observedGeneration)
                 .claim(claim)
                 .deleting(deleting)
+                .closed(closed)
                 .refusal(kind == WorkloadKind.STATEFULSET ? null : refusal)
                 .build();
     }

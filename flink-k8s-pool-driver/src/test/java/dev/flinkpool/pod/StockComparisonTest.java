@@ -68,7 +68,10 @@ class StockComparisonTest {
     @ParameterizedTest
     @ValueSource(strings = {"replicaset", "statefulset", "deployment"})
     void theDifferencesAreThoseInTheDocs(String kind) throws Exception {
-        Workloads rich = rich().set("kubernetes.pool.workload", kind);
+        // Pods on the host's network are not packed.
+        Workloads rich =
+                rich().set("kubernetes.pool.workload", kind)
+                        .set("kubernetes.hostnetwork.enabled", "false");
 
         Set<String> differences = new TreeSet<>();
         compare("", comparable(stockPod(rich)), comparable(rich.parkedPod()), differences);

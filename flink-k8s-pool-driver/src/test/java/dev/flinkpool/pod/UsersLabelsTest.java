@@ -9,6 +9,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.S
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UsersLabelsTest {
     private static final Map<String, String> FOR_REPORTS =
@@ -23,14 +24,14 @@ class UsersLabelsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"replicaset, false", "statefulset, true", "deployment, true"})
-    void aWorkloadHasThemButNoneThatWouldGetItTakenOver(String kind, boolean hasName) {
+    @ValueSource(strings = {"replicaset", "statefulset", "deployment"})
+    void aWorkloadHasThemButNoneThatWouldGetItTakenOver(String kind) {
         Map<String, String> labels = labelled("workload=" + kind).build().getMetadata().getLabels();
 
         assertThat(labels)
                 .containsAllEntriesOf(FOR_REPORTS)
                 .doesNotContainKeys("component", "type", "kueue.x-k8s.io/queue-name");
-        assertThat(labels.containsKey("app.kubernetes.io/name")).isEqualTo(hasName);
+        assertThat(labels).containsKey("app.kubernetes.io/name");
     }
 
     @Test

@@ -79,6 +79,7 @@ final class Chaos {
         world.jobs.values().forEach(job -> job.checkpointsFail = false);
         world.jobManagers.forEach(jobManager -> jobManager.network.onWrite = () -> {});
         world.nodes.all().forEach(node -> node.notice = 0);
+        world.nodes.all().forEach(node -> node.deleted = false);
         world.nodes.all().forEach(world.nodes::powerOn);
         world.nodes.all().forEach(node -> world.setCandidate(node, false));
         world.nodes.all().forEach(node -> world.setCordoned(node, false));
@@ -142,6 +143,9 @@ final class Chaos {
                 new Trouble(
                         "deletion candidate",
                         () -> world.setCandidate(time.pick(world.nodes.all()), time.chance(0.7))),
+                new Trouble(
+                        "Karpenter deletes a node",
+                        () -> world.delete(time.pick(world.nodes.all()), time.chance(0.5))),
                 new Trouble(
                         "spot notice",
                         () ->

@@ -20,6 +20,7 @@ final class JobManager implements Executor {
     final String name;
     final Engine engine;
     final ModelFlink flink;
+    final ModelPort port;
     final OutcomeRule outcomes;
 
     /** How far its clock is ahead. */
@@ -42,14 +43,15 @@ final class JobManager implements Executor {
         skew = time.draw(world.clockSkew);
         outcomes = new OutcomeRule(world);
         flink = new ModelFlink(world, this);
-        ModelPort port = new ModelPort(world.plane, network, world.rules.without());
+        port = new ModelPort(world.plane, network, world.rules.without());
         engine =
                 new Engine(
                         EngineSettings.of(
                                 world.settings,
                                 World.SPEC,
                                 world.rules.planners(
-                                        world.startTimeout, world.settings.spillOverTimeout())),
+                                        world.startTimeout, world.settings.spillOverTimeout()),
+                                false),
                         port,
                         flink,
                         world.observerFor(this),

@@ -2,7 +2,6 @@ package dev.flinkpool.simulation;
 
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.NodePool;
-import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.model.ModelPort;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Workload;
@@ -93,7 +92,7 @@ final class Leftovers {
     }
 
     private Optional<String> workloads() {
-        String reserved = ModelPort.nameOf(world.pools.get(0), World.SPEC);
+        String reserved = world.leader.port.currentName(world.pools.get(0), World.SPEC);
         int reserve = world.settings.reserve();
         if (world.api.pods.where(pod -> pod.gated && pod.workload.equals(reserved)).size()
                 < reserve) {
@@ -107,18 +106,15 @@ final class Leftovers {
                     || (empty && currentPool(workload.workload, workload.spec).isEmpty())) {
                 return Optional.of(workload + " is left over");
             }
-            if (workload.replicas != pods.size() || pods.size() > mostPods(pods, spare, empty)) {
+            if (workload.replicas != pods.size() || pods.size() > mostPods(pods, spare)) {
                 return Optional.of(workload + " has " + pods.size() + " pods: " + pods);
             }
         }
         return Optional.empty();
     }
 
-    /** A StatefulSet keeps its middle ordinals parked, and a Deployment all until it is empty. */
-    private int mostPods(List<Pod> pods, int spare, boolean empty) {
-        if (world.plane.kind == WorkloadKind.DEPLOYMENT) {
-            return empty ? 0 : Integer.MAX_VALUE;
-        }
+    /** A StatefulSet keeps its middle ordinals parked. */
+    private int mostPods(List<Pod> pods, int spare) {
         int most = spare + (int) pods.stream().filter(pod -> !pod.gated).count();
         for (Pod pod : pods) {
             most = pod.gated ? most : Math.max(most, pod.ordinal + 1);
@@ -128,7 +124,7 @@ final class Leftovers {
 
     private Optional<NodePool> currentPool(String workload, String spec) {
         return world.pools.stream()
-                .filter(pool -> ModelPort.nameOf(pool, spec).equals(workload))
+                .filter(pool -> ModelPort.isNameOf(workload, pool, spec))
                 .findFirst();
     }
 }

@@ -41,6 +41,37 @@ class NoticeScenarioTest extends Scenario {
     }
 
     @Test
+    void aSpotMachineThatEndsUnannouncedLeavesLittleToReplay() {
+        startWithJob(WorkloadKind.REPLICASET, 4);
+        nodeOf(podsOf(job).get(0)).spot = true;
+
+        drainOne();
+        time.runFor(2 * MINUTE);
+
+        assertThat(job.restarts).isEmpty();
+        assertThat(job.checkpointsAsked).hasSizeBetween(11, 13);
+    }
+
+    @Test
+    void aDeletedNodeEndsOnlyTheProtectionThatGuardsNoWork() {
+        startWithJob(WorkloadKind.REPLICASET, 6);
+        awaitGone(drainOne());
+        time.runFor(MINUTE);
+        Pod pod = podsOf(job).get(0);
+        assertThat(pod.protection.orElseThrow().protect()).isTrue();
+
+        nodeOf(pod).deleted = true;
+        world.leader.refresh();
+        time.runFor(SECOND);
+        assertThat(world.api.pods.latest(pod).protection.orElseThrow().protect()).isFalse();
+
+        job.nature = JobState.NO_CHECKPOINTING;
+        time.runFor(10 * MINUTE);
+        assertThat(world.api.pods.latest(pod).protection.orElseThrow().protect()).isTrue();
+        assertThat(job.restarts).hasSize(1);
+    }
+
+    @Test
     void anEvictionAfterTheNoticeDoesNotPutTheDeadlineOff() {
         startWithJob(WorkloadKind.REPLICASET, 4);
         Pod doomed = podsOf(job).get(0);

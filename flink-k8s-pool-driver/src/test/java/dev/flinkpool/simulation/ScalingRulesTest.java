@@ -66,9 +66,9 @@ class ScalingRulesTest {
                         replicaSet,
                         Rules.with(new LowersForMissingPods())),
                 argumentSet(
-                        "never lower a Deployment",
+                        "a Deployment that has been lowered takes no new worker",
                         WorkloadKind.DEPLOYMENT,
-                        Rules.with(new LowersDeployments())));
+                        Rules.without(Safeguard.CLOSING)));
     }
 
     @ParameterizedTest
@@ -135,13 +135,6 @@ class ScalingRulesTest {
         @Override
         protected int surplus(List<PodView> usable, int needed, ScaleInput in) {
             return in.workload().replicas() - needed;
-        }
-    }
-
-    private static final class LowersDeployments extends ScalePlanner {
-        @Override
-        protected boolean mayLower(ScaleInput in) {
-            return in.waiting() == 0;
         }
     }
 }

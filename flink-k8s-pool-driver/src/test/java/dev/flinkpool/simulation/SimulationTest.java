@@ -51,6 +51,7 @@ class SimulationTest {
                         Reason.SPILL_OVER,
                         Reason.WORKER_DIED,
                         Reason.STRAY_POD,
+                        Reason.WORKLOAD_CONTESTED,
                         Reason.IDLE_WORKER_LEFT,
                         Reason.HANDOVER_COMPLETED,
                         Reason.HANDOVER_NO_STANDBY,

@@ -25,6 +25,7 @@ final class WasteRule {
     private final Map<String, Long> bornAt = new HashMap<>();
     private final Map<String, Long> onNodeAt = new HashMap<>();
     private final Map<String, Long> nodeChangedAt = new HashMap<>();
+    private final Set<String> evictedFrom = new HashSet<>();
     private final Set<String> granted = new HashSet<>();
     private long upheavalUntil = -1;
     private int allowance;
@@ -36,6 +37,9 @@ final class WasteRule {
         world.api.pods.onWrite(
                 pod -> {
                     bornAt.putIfAbsent(pod.uid, time.now());
+                    if (pod.node != null && pod.isTerminating()) {
+                        evictedFrom.add(pod.node);
+                    }
                     if (pod.node != null) {
                         onNodeAt.putIfAbsent(pod.uid, time.now());
                     }
@@ -87,7 +91,12 @@ final class WasteRule {
     private boolean hasItsOwnCause(Pod pod) {
         long born = bornAt.get(pod.uid);
         if (born <= upheavalUntil
-                || pod.avoidedNodes.stream().anyMatch(node -> nodeChangedAt.get(node) >= born)) {
+                || pod.avoidedNodes.stream()
+                        .anyMatch(
+                                node ->
+                                        nodeChangedAt.getOrDefault(node, -1L) >= born
+                                                || (pod.node == null
+                                                        && evictedFrom.contains(node)))) {
             return true;
         }
         return pod.node != null

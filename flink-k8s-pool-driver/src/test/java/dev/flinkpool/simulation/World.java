@@ -206,6 +206,16 @@ final class World {
         nodeChanged(node);
     }
 
+    /** Karpenter's routine. It evicts the pods that are not protected, and waits for the others. */
+    void delete(Nodes.Node node, boolean spot) {
+        node.deleted = true;
+        node.spot = spot;
+        setCordoned(node, true);
+        nodes.podsOn(node).stream()
+                .filter(pod -> !pod.protection.map(Protection::protect).orElse(false))
+                .forEach(pod -> evict(pod, api.podGrace));
+    }
+
     /** A spot notice. The machine ends after this long, unless the notice is withdrawn. */
     void giveNotice(Nodes.Node node, long lead) {
         if (node.notice > 0) {

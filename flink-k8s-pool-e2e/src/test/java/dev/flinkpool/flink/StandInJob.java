@@ -5,6 +5,8 @@ import dev.flinkpool.plan.Usage;
 import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.configuration.Configuration;
 
 /**
@@ -12,6 +14,8 @@ import org.apache.flink.configuration.Configuration;
  * in the driver's package to reach the engine, as the ResourceManager does.
  */
 public final class StandInJob implements Supervisor {
+    private final Map<String, JobState> ownJobs = new ConcurrentHashMap<>();
+    private final AtomicInteger checkpoints = new AtomicInteger();
     private volatile JobState state;
 
     /** Weak, so that the heap of a stopped driver can be measured. */
@@ -29,6 +33,15 @@ public final class StandInJob implements Supervisor {
         state = next;
     }
 
+    /** Gives this worker a job of its own. */
+    public void enter(String worker, JobState own) {
+        ownJobs.put(worker, own);
+    }
+
+    public int checkpoints() {
+        return checkpoints.get();
+    }
+
     /** The process in this pod tries to register. */
     public void boot(String podUid) {
         PoolDriver current = driver.get();
@@ -37,6 +50,10 @@ public final class StandInJob implements Supervisor {
 
     @Override
     public Usage usage(PoolWorker worker) {
+        String name = worker.getResourceID().getResourceIdString();
+        if (ownJobs.containsKey(name)) {
+            return Usage.busy(Map.of(name, ownJobs.get(name)));
+        }
         return state == null
                 ? Usage.slotless(Usage.Kind.STARTING)
                 : Usage.busy(Map.of("job", state));
@@ -49,6 +66,7 @@ public final class StandInJob implements Supervisor {
 
     @Override
     public CompletableFuture<?> checkpoint(String jobId) {
+        checkpoints.incrementAndGet();
         return CompletableFuture.supplyAsync(() -> true, driver.get().engineThread());
     }
 }

@@ -11,7 +11,7 @@ public final class Packing {
     private Packing() {}
 
     public static void addTo(Pod pod, String clusterId) {
-        new NeighbourAffinity(AffinityMode.PACK, clusterId)
+        new NeighbourAffinity(AffinityMode.PACK, clusterId, false)
                 .decorate(new PodTemplateSpec(pod.getMetadata(), pod.getSpec()));
     }
 }

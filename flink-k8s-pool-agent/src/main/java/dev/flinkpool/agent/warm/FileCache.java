@@ -24,14 +24,12 @@ import org.apache.flink.util.FileUtils;
  * RocksDB, which a restored database may give to other content.
  */
 final class FileCache {
-    /** The share of the disk that a fetch leaves free. Below it, a kubelet evicts pods. */
-    private static final int RESERVE_PERCENT = 10;
-
     private static final Duration STALL = Duration.ofSeconds(20);
 
     private final Path folder;
     private final Executor threads;
     private final Throttle throttle;
+    private final DiskRoom room;
     private final LongSupplier promised;
     private final Map<String, Download> downloads = new HashMap<>();
     private final AtomicLong readBytes = new AtomicLong();
@@ -41,7 +39,13 @@ final class FileCache {
     /**
      * @param promised how much all jobs' caches have yet to write to this disk
      */
-    FileCache(Path folder, Executor threads, Throttle throttle, LongSupplier promised) {
+    FileCache(
+            Path folder,
+            Executor threads,
+            Throttle throttle,
+            DiskRoom room,
+            LongSupplier promised) {
+        this.room = room;
         this.promised = promised;
         this.folder = folder;
         this.threads = threads;
@@ -60,10 +64,9 @@ final class FileCache {
                 drop(held.getKey());
             }
         }
-        refusal =
-                files.isEmpty()
-                        ? ""
-                        : lackOfRoom(missingBytesOf(files) - missingBytes() + promised.getAsLong());
+        Files.createDirectories(folder);
+        long more = missingBytesOf(files) - missingBytes() + promised.getAsLong();
+        refusal = files.isEmpty() || more == 0 ? "" : room.lackOf(more).orElse("");
         if (refusal.isEmpty()) {
             files.forEach(this::downloadOf);
         }
@@ -120,10 +123,16 @@ final class FileCache {
         }
     }
 
-    synchronized void clear() throws IOException {
+    /** Drops everything, and says why in its progress. */
+    synchronized void giveWay(String why) throws IOException {
         for (String key : List.copyOf(downloads.keySet())) {
             drop(key);
+            refusal = why;
         }
+    }
+
+    synchronized void clear() throws IOException {
+        giveWay("");
         FileUtils.deleteDirectory(folder.toFile());
     }
 
@@ -162,16 +171,6 @@ final class FileCache {
         if (download != null) {
             download.discard();
         }
-    }
-
-    private String lackOfRoom(long bytes) throws IOException {
-        var disk = Files.createDirectories(folder).toFile();
-        long spare = disk.getUsableSpace() - disk.getTotalSpace() / 100 * RESERVE_PERCENT;
-        return bytes <= Math.max(0, spare)
-                ? ""
-                : String.format(
-                        "the disk is too full: %d bytes more would leave less than %d%% of it free",
-                        bytes, RESERVE_PERCENT);
     }
 
     private static String keyOf(StreamStateHandle file) {

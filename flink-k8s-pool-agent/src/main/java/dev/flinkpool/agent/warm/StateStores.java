@@ -2,8 +2,10 @@ package dev.flinkpool.agent.warm;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -24,6 +26,7 @@ import org.apache.flink.util.Reference;
  */
 final class StateStores extends TaskExecutorLocalStateStoresManager {
     private final TaskExecutorLocalStateStoresManager flinks;
+    private final Map<TaskLocalStateStore, KeptCopies> kept = new ConcurrentHashMap<>();
     private final LocalDisk disk;
     private final TaskExecutorAccess taskManager;
     private final Function<JobID, Optional<MovingJob>> moves;
@@ -58,8 +61,10 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
         }
         Supplier<Optional<MovingJob>> move = () -> moves.apply(job);
         LocalRecoveryConfig config = store.getLocalRecoveryConfig();
+        KeptCopies copies = null;
         if (!config.isLocalRecoveryOrLocalBackupEnabled()) {
             store = super.localStateStoreForSubtask(job, slot, vertex, index, cluster, ofJob);
+            copies = kept.computeIfAbsent(store, own -> new KeptCopies(job, slot, own));
             boolean links = disk.holdsEveryDatabaseOf(ofJob);
             config =
                     new CopiesOnDemand(
@@ -67,11 +72,18 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
                             () -> links && move.get().filter(MovingJob::keepsCopies).isPresent());
         }
         return new SubtaskStore(
-                store, config, move, () -> taskManager.restoreOf(job, vertex, index));
+                store, config, move, () -> taskManager.restoreOf(job, vertex, index), copies);
+    }
+
+    /** Drops the copies that no move needs any more, or all of them if the disk is short. */
+    void sweep(boolean hasRoom) {
+        kept.values()
+                .forEach(copies -> copies.sweep(hasRoom && moves.apply(copies.job).isPresent()));
     }
 
     @Override
     public void releaseLocalStateForAllocationId(AllocationID slot) {
+        kept.values().removeIf(copies -> copies.slot.equals(slot));
         flinks.releaseLocalStateForAllocationId(slot);
         super.releaseLocalStateForAllocationId(slot);
     }

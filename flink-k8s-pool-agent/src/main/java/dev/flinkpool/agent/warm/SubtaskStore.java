@@ -21,17 +21,21 @@ final class SubtaskStore implements TaskLocalStateStore {
     private final LocalRecoveryConfig config;
     private final Supplier<Optional<MovingJob>> move;
     private final Supplier<Optional<Restore>> restore;
+    private final @Nullable KeptCopies copies;
     private boolean searched;
     private @Nullable TaskStateSnapshot found;
 
     /**
      * @param config what the task's state back ends are told
+     * @param copies null if the store is Flink's, for the user's own local recovery
      */
     SubtaskStore(
             TaskLocalStateStore store,
             LocalRecoveryConfig config,
             Supplier<Optional<MovingJob>> move,
-            Supplier<Optional<Restore>> restore) {
+            Supplier<Optional<Restore>> restore,
+            @Nullable KeptCopies copies) {
+        this.copies = copies;
         this.store = store;
         this.config = config;
         this.move = move;
@@ -43,7 +47,7 @@ final class SubtaskStore implements TaskLocalStateStore {
     public @Nullable TaskStateSnapshot retrieveLocalState(long checkpoint) {
         if (!searched) {
             searched = true;
-            found = store.retrieveLocalState(checkpoint);
+            found = copies == null ? store.retrieveLocalState(checkpoint) : null;
             move.get().ifPresent(job -> search(job, checkpoint));
         }
         return found;
@@ -52,6 +56,10 @@ final class SubtaskStore implements TaskLocalStateStore {
     private void search(MovingJob job, long checkpoint) {
         try {
             Restore told = restore.get().filter(it -> it.checkpoint == checkpoint).orElseThrow();
+            if (copies != null) {
+                copies.lendTo(told);
+                found = store.retrieveLocalState(checkpoint);
+            }
             if (found != null) {
                 job.countKept(told, found);
                 return;

@@ -146,7 +146,8 @@ final class TaskExecutorAccess {
                 KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
                         info.getMaxNumberOfParallelSubtasks(),
                         info.getNumberOfParallelSubtasks(),
-                        info.getIndexOfThisSubtask()));
+                        info.getIndexOfThisSubtask()),
+                task::getExecutionState);
     }
 
     private JobTable jobs() {

@@ -44,13 +44,15 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     /** As many as Flink's own download uses by default. */
     private static final int FETCHERS = 4;
 
-    private static final int SWEEP_SECONDS = 5;
+    private static final int SWEEP_SECONDS = 1;
 
     private final TaskExecutorAccess taskManager;
     private final TaskExecutorBlobService blobs;
     private final DelegationTokenReceiverRepository tokens;
     private final File scratch;
     private final LocalDisk disk;
+    private final DiskRoom room;
+    private final StateStores stores;
     private final Throttle throttle = new Throttle();
     private final Executor fetchers = threads("fetch", FETCHERS);
     private final Executor helpers = threads("helper", 2);
@@ -58,19 +60,30 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     private final Map<JobID, Arrival> arrivals = new HashMap<>();
     private final Map<JobID, Deadline> leases = new HashMap<>();
 
+    private boolean wasShort;
+
     private WarmEndpoint(
             TaskExecutor executor,
             TaskExecutorAccess.Members members,
             TaskExecutorBlobService blobs,
             DelegationTokenReceiverRepository tokens,
             File scratch,
-            LocalDisk disk) {
+            LocalDisk disk)
+            throws IOException {
         super(executor.getRpcService(), ENDPOINT);
         this.taskManager = new TaskExecutorAccess(executor, members);
         this.blobs = blobs;
         this.tokens = tokens;
         this.scratch = scratch;
         this.disk = disk;
+        this.room =
+                new DiskRoom(
+                        disk.folder(),
+                        scratch.toPath(),
+                        System.getenv().getOrDefault(DiskRoom.VARIABLE, ""));
+        this.stores =
+                new StateStores(
+                        disk, taskManager, job -> Optional.ofNullable(moves.get(job)), helpers);
     }
 
     /** Call before the TaskManager starts. If this throws, the TaskManager is as Flink made it. */
@@ -88,12 +101,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         WarmEndpoint endpoint =
                 new WarmEndpoint(
                         executor, new TaskExecutorAccess.Members(), blobs, tokens, scratch, disk);
-        endpoint.taskManager.useStateStores(
-                new StateStores(
-                        disk,
-                        endpoint.taskManager,
-                        job -> Optional.ofNullable(endpoint.moves.get(job)),
-                        endpoint.helpers));
+        endpoint.taskManager.useStateStores(endpoint.stores);
         endpoint.start();
     }
 
@@ -140,7 +148,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         Path folder = disk.folder().resolve("fetched-" + UUID.randomUUID());
         FileCache cache =
                 earlier == null
-                        ? new FileCache(folder, fetchers, throttle, this::bytesToFetch)
+                        ? new FileCache(folder, fetchers, throttle, room, this::bytesToFetch)
                         : earlier.cache;
         var opened = taskManager.open(expected.job);
         arrivals.put(job, new Arrival(expected, cache, taskManager, scratch, helpers));
@@ -219,7 +227,26 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
                                         finish(job).exceptionally(this::leftBehind);
                             }
                         });
+        try {
+            freeTheDisk();
+        } catch (IOException | RuntimeException e) {
+            leftBehind(e);
+        }
         scheduleRunAsync(this::sweep, SWEEP_SECONDS, TimeUnit.SECONDS);
+    }
+
+    private void freeTheDisk() throws IOException {
+        Optional<String> lack = moves.isEmpty() ? Optional.empty() : room.lackOf(0);
+        if (lack.isPresent() && !wasShort) {
+            log.warn("No state is kept for a move, so it may be downloaded again: {}.", lack.get());
+        }
+        wasShort = lack.isPresent();
+        stores.sweep(lack.isEmpty());
+        if (lack.isPresent()) {
+            for (Arrival arrival : arrivals.values()) {
+                arrival.cache.giveWay(lack.get());
+            }
+        }
     }
 
     private RestoreTally leftBehind(Throwable failure) {

@@ -12,6 +12,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
@@ -40,7 +41,13 @@ class StagingTest {
 
     @BeforeEach
     void fetchTheLargeFile() throws IOException {
-        cache = new FileCache(disk.resolve("cache"), Runnable::run, new Throttle(), () -> promised);
+        cache =
+                new FileCache(
+                        disk.resolve("cache"),
+                        Runnable::run,
+                        new Throttle(),
+                        new DiskRoom(disk, disk, ""),
+                        () -> promised);
         job = new MovingJob(disk.resolve("stage"));
         job.restoreFrom(cache);
         large = stored(LARGE);
@@ -173,7 +180,12 @@ class StagingTest {
                 new IncrementalRemoteKeyedStateHandle(
                         UUID.randomUUID(), KEY_GROUPS, 7, shared, List.of(inline), metadata);
         var state = OperatorSubtaskState.builder().setManagedKeyedState(remote).build();
-        return job.stage(new Restore(7, new TaskStateSnapshot(Map.of(OPERATOR, state)), owned));
+        return job.stage(
+                new Restore(
+                        7,
+                        new TaskStateSnapshot(Map.of(OPERATOR, state)),
+                        owned,
+                        () -> ExecutionState.INITIALIZING));
     }
 
     private StreamStateHandle stored(String content) throws IOException {

@@ -4,6 +4,7 @@ import static org.apache.flink.util.TimeUtils.formatWithHighestUnit;
 
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.kube.OperatorAutoscaler;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -51,16 +52,19 @@ final class AutoscalerWindow {
                         formatWithHighestUnit(blind),
                         describe(config, STABILIZATION),
                         describe(config, WINDOW));
+        Duration spacing =
+                settings.evictionMinIntervalIsSet()
+                        ? settings.evictionMinInterval()
+                        : OperatorAutoscaler.EVICTION_INTERVAL;
         String interval =
-                " kubernetes.pool.eviction.min-interval is "
-                        + formatWithHighestUnit(settings.evictionMinInterval());
+                " kubernetes.pool.eviction.min-interval is " + formatWithHighestUnit(spacing);
         String fix;
         if (policy != EvictionPolicy.AUTO) {
             fix =
                     String.format(
                             " kubernetes.pool.eviction.policy is %s, so nothing spaces the moves. Set it to auto.",
                             policy.name().toLowerCase(Locale.ROOT));
-        } else if (settings.evictionMinInterval().compareTo(blind) < 0) {
+        } else if (spacing.compareTo(blind) < 0) {
             fix = interval + ". Raise it to at least " + formatWithHighestUnit(blind) + ".";
         } else {
             return List.of(Finding.ok(TOPIC, need + interval + "."));

@@ -1,6 +1,7 @@
 package dev.flinkpool.cli.check;
 
 import dev.flinkpool.cli.eviction.BudgetRules;
+import dev.flinkpool.kube.DisruptionBudgets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +48,7 @@ public final class Budgets {
                             + " never allows an eviction, so no handover can start. Remove it;"
                             + " kubernetes.pool.eviction.policy protects TaskManagers instead.");
         }
-        if (parksPods && (!most.isEmpty() || least.endsWith("%"))) {
+        if (parksPods && DisruptionBudgets.countsParkedPods(budget)) {
             return Finding.warn(
                     TOPIC,
                     BudgetRules.name(budget)

@@ -48,7 +48,8 @@ public final class Check implements Report {
         this.client = client;
         this.blueprint = blueprint;
         findings.add(
-                ServerVersion.problem(client)
+                new ServerVersion(client)
+                        .problem()
                         .map(problem -> Finding.fail("version", problem))
                         .orElseGet(
                                 () ->
@@ -86,7 +87,7 @@ public final class Check implements Report {
 
         List<HasMetadata> workloads = blueprint.workloads(pools);
         attempt("workload", () -> workloads.stream().map(this::dryRun).collect(toList()));
-        attempt("workload", () -> Adoption.check(client, workloads));
+
         attempt(
                 "quota",
                 () ->
@@ -103,7 +104,7 @@ public final class Check implements Report {
                                         .map(w -> Blueprint.podOf(w).getMetadata().getLabels())
                                         .collect(toList()),
                                 Pages.all(client.policy().v1().podDisruptionBudget()),
-                                settings.workload() != WorkloadKind.REPLICASET
+                                settings.workload() == WorkloadKind.STATEFULSET
                                         || settings.reserve() > 0));
         findings.addAll(EvictionCost.check(client, blueprint, settings));
     }

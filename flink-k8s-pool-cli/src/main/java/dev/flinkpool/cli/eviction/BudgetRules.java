@@ -3,10 +3,10 @@ package dev.flinkpool.cli.eviction;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.kube.DisruptionBudgets;
 import dev.flinkpool.kube.Selectors;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 
@@ -29,8 +29,7 @@ public final class BudgetRules {
             return Optional.of(overlap(covering));
         }
         return covering.stream()
-                .filter(budget -> budget.getStatus() != null)
-                .filter(budget -> Objects.equals(budget.getStatus().getDisruptionsAllowed(), 0))
+                .filter(DisruptionBudgets::allowsNothing)
                 .findFirst()
                 .map(
                         budget ->

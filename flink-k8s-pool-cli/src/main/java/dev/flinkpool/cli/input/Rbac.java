@@ -93,6 +93,20 @@ public final class Rbac {
                             List.of("list"),
                             "say why a StatefulSet's pod was refused"));
         }
+        if (settings.workload() == WorkloadKind.REPLICASET) {
+            rules.add(
+                    Rule.inNamespace(
+                            "apps",
+                            "replicasets/finalizers",
+                            List.of("update"),
+                            "make a deletion in the foreground wait for the TaskManagers"));
+        }
+        if (settings.handoverEnabled()) {
+            rules.add(Rights.INTERRUPTIONS);
+            if (settings.workload() == WorkloadKind.STATEFULSET) {
+                rules.add(Rights.BUDGETS);
+            }
+        }
         boolean fluid = blueprint.mayUseDatasets();
         if (fluid) {
             rules.addAll(FluidRights.toFindDatasets());

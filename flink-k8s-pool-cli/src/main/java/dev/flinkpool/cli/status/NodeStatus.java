@@ -32,6 +32,10 @@ public final class NodeStatus implements Report {
     public NodeStatus(Node node, List<Pod> pods, List<PodDisruptionBudget> budgets) {
         this.node = node.getMetadata().getName();
         EvictionRules.pins(node).forEach(why -> blockers.add("node/" + this.node, why));
+        if (node.isMarkedForDeletion()) {
+            notes.add(
+                    "The node is being deleted. Karpenter, or whoever has its finalizer, waits for the pods that block it.");
+        }
         EvictionRules rules = new EvictionRules(budgets);
         for (Pod pod : pods) {
             blocker(pod, rules).ifPresent(why -> blockers.add(Survey.key(pod), why));

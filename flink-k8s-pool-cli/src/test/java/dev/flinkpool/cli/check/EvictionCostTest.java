@@ -3,14 +3,10 @@ package dev.flinkpool.cli.check;
 import static dev.flinkpool.cli.check.Checked.assertFinding;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpool.cli.Yaml;
 import dev.flinkpool.config.PoolSettings;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -85,8 +81,9 @@ class EvictionCostTest {
             delimiter = '|',
             textBlock =
                     """
-                    job.autoscaler.enabled=true                     | WARN OBSTACLE | min-interval is 10 min. Raise it to at least 20 min.
-                    kubernetes.operator.job.autoscaler.enabled=true | WARN OBSTACLE | job.autoscaler.stabilization.interval (5 min) and job.autoscaler.metrics.window (15 min)
+                    job.autoscaler.enabled=true | OK NONE | min-interval is 25 min
+            job.autoscaler.enabled=true & kubernetes.pool.eviction.min-interval=10min | WARN OBSTACLE | min-interval is 10 min. Raise it to at least 20 min.
+                    kubernetes.operator.job.autoscaler.enabled=true | OK NONE | job.autoscaler.stabilization.interval (5 min) and job.autoscaler.metrics.window (15 min)
                     job.autoscaler.enabled=true & kubernetes.pool.eviction.min-interval=20min | OK NONE | min-interval is 20 min
                     job.autoscaler.enabled=true & job.autoscaler.metrics.window=3m            | OK NONE | needs 8 min
                     job.autoscaler.enabled=true & kubernetes.operator.job.autoscaler.metrics.window=1h | WARN OBSTACLE | kubernetes.operator.job.autoscaler.metrics.window (1 h)
@@ -106,29 +103,6 @@ class EvictionCostTest {
     })
     void theWindowDoesNotMatterWithoutThatAutoscalerOrWithoutMoves(String flags) {
         assertThat(AutoscalerWindow.check(config(flags), settings(flags))).isEmpty();
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
-                    matchLabels: {team: shop}                            | 1
-                    matchLabels: {team: shop, component: jobmanager}     | 0
-                    matchExpressions: [{key: team, operator: Exists}]    | 1
-                    matchExpressions: [{key: tier, operator: Exists}]    | 0
-                    """)
-    void aDeploymentThatWouldAdoptTheReplicaSetFails(String selector, int failures) {
-        Deployment web =
-                Yaml.as(
-                        Deployment.class,
-                        "metadata: {name: web}\nspec: {selector: {%s}}",
-                        selector);
-        HasMetadata ours = Yaml.as(ReplicaSet.class, "metadata: {labels: {app: a, team: shop}}");
-
-        assertThat(Adoption.check(List.of(web), List.of(ours)))
-                .hasSize(failures)
-                .allSatisfy(finding -> assertFinding(finding, "FAIL NONE", "Deployment 'web'"));
     }
 
     @Test

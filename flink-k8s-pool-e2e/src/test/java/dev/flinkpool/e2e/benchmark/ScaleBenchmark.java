@@ -37,7 +37,8 @@ public final class ScaleBenchmark {
         // Default rate limits. With no garbage collector, no run pays for the last one's clean-up.
         try (ControlPlane plane =
                 new ControlPlane(
-                        SharedControlPlane.programs(), "--controllers=replicaset,serviceaccount")) {
+                        SharedControlPlane.programs(),
+                        "--controllers=deployment,replicaset,serviceaccount")) {
             for (int node = 0; node < NODES; node++) {
                 plane.addNode("node-" + node, CPUS_PER_NODE, Map.of());
             }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -44,8 +45,11 @@ class AsToolsSeeItIT {
                         workload -> {
                             assertThat(workload.getMetadata().getLabels())
                                     .containsEntry("team", "data")
+                                    .containsEntry("app.kubernetes.io/name", "shop")
                                     .doesNotContainKey("component");
-                            assertThat(workload.getMetadata().getOwnerReferences()).hasSize(1);
+                            assertThat(workload.getMetadata().getOwnerReferences())
+                                    .extracting(OwnerReference::getName)
+                                    .doesNotContain("web");
                         });
     }
 

@@ -11,47 +11,12 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ResourceQuota;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.Resource;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchType;
 
 /** What autoscalers and platforms see of our pods, and what the driver makes of their notices. */
 @ControlPlaneTest
 class AutoscalersIT {
-    private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
-
-    @EachKind(Kind.REPLICASET)
-    void aNodeThatIsBeingDeletedLiftsProtectionAndStartsAStandbyThatNamesNoNode(
-            FlinkCluster cluster) throws Exception {
-        StandInJob job = new StandInJob();
-        Resource<Node> node = cluster.client().nodes().withName(cluster.addNode("spot", 1));
-        cluster.useOwnNodes();
-        cluster.allowReadingNodes();
-        JobManager flink = startWith(job, cluster.set("kubernetes.pool.eviction.policy", "block"));
-        String worker = flink.acquire(1).get(0);
-        job.enter(JobState.MOVABLE);
-        eventually().until(() -> !Autoscalers.karpenterMayEvict(cluster.pod(worker)));
-
-        node.patch(MERGE, "{\"metadata\": {\"finalizers\": [\"karpenter.sh/termination\"]}}");
-        try {
-            node.delete();
-
-            eventually().until(() -> Autoscalers.karpenterMayEvict(cluster.pod(worker)));
-            Pod standby = cluster.awaitPendingPods(1).get(0);
-            assertThat(standby.getSpec().getAffinity().getNodeAffinity()).isNull();
-            assertThat(flink.deaths()).isEmpty();
-
-            cluster.addNode("new", 1);
-            job.boot(FlinkCluster.uid(standby));
-            assertThat(flink.awaitOnlyDeath(worker)).contains("all was ready");
-        } finally {
-            node.patch(MERGE, "{\"metadata\": {\"finalizers\": null}}");
-        }
-    }
-
     @EachKind(Kind.REPLICASET)
     void aPodIsProtectedOnlyOnceItHasANode(FlinkCluster cluster) throws Exception {
         cluster.useOwnNodes();

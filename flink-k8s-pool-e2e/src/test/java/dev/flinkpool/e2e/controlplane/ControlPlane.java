@@ -233,7 +233,7 @@ public final class ControlPlane implements AutoCloseable {
         if (flags.stream().noneMatch(flag -> flag.startsWith("--controllers="))) {
             flags.add(
                     "--controllers=deployment,replicaset,statefulset,garbagecollector,"
-                            + "resourcequota,serviceaccount,disruption,"
+                            + "resourcequota,serviceaccount,disruption,endpointslice,"
                             + "persistentvolume-binder,pvc-protection");
         }
         daemons.start("kube-controller-manager", flags);

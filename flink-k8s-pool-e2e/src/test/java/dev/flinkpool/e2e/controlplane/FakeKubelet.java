@@ -34,6 +34,9 @@ public final class FakeKubelet implements AutoCloseable {
     /** A container with this image never starts. */
     public static final String MISSING_IMAGE = "flink:no-such-tag";
 
+    /** From the range for documentation. Nothing connects to it. */
+    private static final String POD_ADDRESS = "192.0.2.1";
+
     private static final Set<Integer> POD_IS_GONE = Set.of(404, 409, 422);
 
     private final ApiServer server;
@@ -41,6 +44,7 @@ public final class FakeKubelet implements AutoCloseable {
     private final ExecutorService writers = Executors.newFixedThreadPool(16);
     private final Set<String> deadNodes = ConcurrentHashMap.newKeySet();
     private final Set<String> hooked = ConcurrentHashMap.newKeySet();
+    private final Set<String> deaf = ConcurrentHashMap.newKeySet();
     private final Set<String> started = ConcurrentHashMap.newKeySet();
     private final SharedIndexInformer<Pod> boundPods;
 
@@ -90,6 +94,28 @@ public final class FakeKubelet implements AutoCloseable {
         };
     }
 
+    /**
+     * Until the result is closed, no deleted pod of the namespace ends, as if a sidecar ignored
+     * SIGTERM.
+     */
+    public AutoCloseable ignoreDeletions(String namespace) {
+        deaf.add(namespace);
+        return () -> {
+            deaf.remove(namespace);
+            podsIn(namespace).forEach(this::sync);
+        };
+    }
+
+    /** As on a node that waits for another to give a volume up. */
+    public void awaitVolumes(Pod pod) {
+        PodCondition unmounted =
+                new PodConditionBuilder()
+                        .withType("PodReadyToStartContainers")
+                        .withStatus("False")
+                        .build();
+        writeStatus(pod, new PodStatusBuilder().withConditions(unmounted).build());
+    }
+
     public void makeUnready(Pod pod) {
         writeStatus(pod, new PodStatusBuilder().withConditions(ready(false)).build());
     }
@@ -135,7 +161,9 @@ public final class FakeKubelet implements AutoCloseable {
             return;
         }
         if (pod.isMarkedForDeletion()) {
-            if (pod.getMetadata().getDeletionGracePeriodSeconds() > 0 && !isHeld(pod)) {
+            if (pod.getMetadata().getDeletionGracePeriodSeconds() > 0
+                    && !isHeld(pod)
+                    && !deaf.contains(pod.getMetadata().getNamespace())) {
                 writers.execute(() -> finishDeletion(pod));
             }
         } else if (started.add(pod.getMetadata().getUid())) {
@@ -159,6 +187,7 @@ public final class FakeKubelet implements AutoCloseable {
         boolean running = containers.stream().allMatch(ContainerStatus::getReady);
         return new PodStatusBuilder()
                 .withPhase(running ? "Running" : "Pending")
+                .withPodIP(POD_ADDRESS)
                 .withConditions(ready(running))
                 .withContainerStatuses(containers)
                 .build();

@@ -27,6 +27,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.D
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.NamespacedKubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.Resource;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.PatchType;
 import org.apache.flink.util.IOUtils;
 
 /**
@@ -133,6 +135,17 @@ public final class FlinkCluster implements AutoCloseable {
         Node node = plane.addNode(namespace + "-" + suffix, cpus, allLabels, ours);
         parts.push(() -> client.resource(node).delete());
         return node.getMetadata().getName();
+    }
+
+    public void taint(String node, String key) {
+        client.nodes()
+                .withName(node)
+                .patch(
+                        PatchContext.of(PatchType.JSON),
+                        """
+        [{"op": "add", "path": "/spec/taints/-", "value": {"key": "%s", "effect": "NoSchedule"}}]
+        """
+                                .formatted(key));
     }
 
     /** Adds the overlay's optional right to read nodes. */

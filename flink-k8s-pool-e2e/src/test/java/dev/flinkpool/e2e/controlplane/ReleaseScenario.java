@@ -178,9 +178,7 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
         int before = lowerings.get();
         List<String> workers = busy.names();
         workers.subList(Math.max(0, workers.size() - 3), workers.size()).forEach(this::release);
-        if (cluster.kind() != Kind.DEPLOYMENT) {
-            waitUnlessLost("replicas to be lowered", () -> lowerings.get() > before);
-        }
+        waitUnlessLost("replicas to be lowered", () -> lowerings.get() > before);
     }
 
     /** Once things are calm, the admitted pods are exactly the ones that Flink holds. */
@@ -257,6 +255,7 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
                     String uid = replicaSet.getMetadata().getUid();
                     for (OwnerReference owner : replicaSet.getMetadata().getOwnerReferences()) {
                         if (owner.getController()
+                                && owner.getKind().equals("Deployment")
                                 && !firstByOwner
                                         .computeIfAbsent(owner.getUid(), key -> uid)
                                         .equals(uid)) {

@@ -13,8 +13,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.utils.Kub
  * would rather not share the JobManager's node, so that a drain hits only what a test aims at.
  */
 final class PodTemplates {
-    private static final String WITH_JAR = "pool/jobmanager-pod-template.yaml";
-    private static final String BARE =
+    static final String BARE =
             """
             apiVersion: v1
             kind: Pod
@@ -34,13 +33,7 @@ final class PodTemplates {
         this.cluster = cluster;
     }
 
-    Path jobManager(Submission.Jar jar, UnaryOperator<PodBuilder> edit) {
-        String base =
-                switch (jar) {
-                    case FROM_CONFIG_MAP -> Disk.read(sandbox.overlay(WITH_JAR));
-                    case RELEASED -> Disk.read(sandbox.released(WITH_JAR));
-                    default -> BARE;
-                };
+    Path jobManager(String base, UnaryOperator<PodBuilder> edit) {
         return write("jobmanager", edit.apply(pod(base, "In")));
     }
 

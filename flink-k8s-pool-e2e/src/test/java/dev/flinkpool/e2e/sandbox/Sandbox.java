@@ -134,8 +134,8 @@ public final class Sandbox {
     }
 
     /** The same file of the released overlay, which is built on first use. */
-    Path released(String path) {
-        return Path.of(script("released")).resolve(path);
+    Path released(String commit, String path) {
+        return Path.of(script("released", commit)).resolve(path);
     }
 
     public Path flinkHome(String version) {

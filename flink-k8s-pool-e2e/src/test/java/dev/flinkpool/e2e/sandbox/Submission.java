@@ -73,6 +73,7 @@ public final class Submission {
     private Consumer<Sandbox> preparation = this::grantRights;
     private String version = FLINK_2;
     private Jar jar = Jar.ABSENT;
+    private String release;
 
     private Submission(String name, boolean session) {
         this.name = name;
@@ -131,6 +132,11 @@ public final class Submission {
     public Submission jar(Jar where) {
         jar = where;
         return this;
+    }
+
+    Submission released(String commit) {
+        release = commit;
+        return jar(Jar.RELEASED);
     }
 
     /** Files of the overlay's {@code pool/rbac}. With none, the rights of stock Flink. */
@@ -226,6 +232,10 @@ public final class Submission {
         return this;
     }
 
+    String kind() {
+        return options.get("kubernetes.pool.workload");
+    }
+
     public String name() {
         return name;
     }
@@ -250,7 +260,11 @@ public final class Submission {
         all.put("kubernetes.container.image.ref", sandbox.image(version, jar == Jar.IN_IMAGE));
         all.put(
                 "kubernetes.pod-template-file.jobmanager",
-                templates.jobManager(jar, jobManagerPod));
+                templates.jobManager(
+                        jar == Jar.FROM_CONFIG_MAP || jar == Jar.RELEASED
+                                ? Disk.read(overlay(sandbox, "pool/jobmanager-pod-template.yaml"))
+                                : PodTemplates.BARE,
+                        jobManagerPod));
         all.put("kubernetes.pod-template-file.taskmanager", templates.taskManager(taskManagerPod));
         all.putAll(options);
 
@@ -273,7 +287,7 @@ public final class Submission {
     }
 
     private Path overlay(Sandbox sandbox, String path) {
-        return jar == Jar.RELEASED ? sandbox.released(path) : sandbox.overlay(path);
+        return jar == Jar.RELEASED ? sandbox.released(release, path) : sandbox.overlay(path);
     }
 
     private void createNamespace(Sandbox sandbox) {

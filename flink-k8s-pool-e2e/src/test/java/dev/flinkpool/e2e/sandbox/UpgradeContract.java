@@ -26,19 +26,23 @@ import org.junit.jupiter.api.Test;
 abstract class UpgradeContract extends OneJobScenario {
     private static final String JAR = "lib/flink-k8s-pool.jar";
 
+    private String kind;
     List<String> releasedWorkloads;
     List<String> releasedClaims;
 
     abstract Submission submission();
 
+    String release() {
+        return "0f553e1";
+    }
+
     @BeforeAll
     void startWithTheReleasedJar() {
-        start(
-                submission()
-                        .jar(Submission.Jar.RELEASED)
-                        .set("kubernetes.pool.affinity.mode", "spread"));
+        Submission submission = submission();
+        kind = submission.kind();
+        start(submission.released(release()).set("kubernetes.pool.affinity.mode", "spread"));
         job.checkpoint();
-        assertJobManagerRuns(Sandbox.shared().released(JAR));
+        assertJobManagerRuns(Sandbox.shared().released(release(), JAR));
         releasedWorkloads = workloads();
         releasedClaims = claims();
     }
@@ -106,7 +110,7 @@ abstract class UpgradeContract extends OneJobScenario {
     }
 
     private List<String> workloads() {
-        return ours("replicasets,statefulsets", "{.items[*].metadata.name}");
+        return ours(kind + "s", "{.items[*].metadata.name}");
     }
 
     /** Their UIDs. */

@@ -88,6 +88,7 @@ class WavesIT extends OneJobScenario {
         Episode episode = episode();
         nodes().leaveNoRoom();
 
+        nodes().label(node, "cloud.google.com/gke-spot", "true");
         nodes().taint(node, "cloud.google.com/impending-node-termination", "NoSchedule");
 
         Supplier<List<Pod>> doomed =

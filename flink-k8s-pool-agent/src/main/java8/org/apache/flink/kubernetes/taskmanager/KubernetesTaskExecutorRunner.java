@@ -10,15 +10,13 @@ import org.apache.flink.runtime.taskexecutor.TaskManagerRunner;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.runtime.util.JvmShutdownSafeguard;
 import org.apache.flink.runtime.util.SignalHandler;
-import org.jspecify.annotations.NullMarked;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Stands in for Flink's class of this name, which its script starts. If the agent cannot be set up,
- * Flink's own code runs the TaskManager.
+ * Flink's own code runs the TaskManager. It is compiled for Java 8, so that this holds there too.
  */
-@NullMarked
 public final class KubernetesTaskExecutorRunner {
     private static final Logger LOG = LoggerFactory.getLogger(KubernetesTaskExecutorRunner.class);
 

@@ -38,19 +38,20 @@ import org.apache.flink.runtime.rpc.FatalErrorHandler;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.security.token.DelegationTokenManager;
 import org.apache.flink.util.ConfigurationException;
-import org.jspecify.annotations.NullMarked;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for Flink's class of this name, which is the only way in: Flink has no plug-in point
  * for a driver, and reads lib/ before flink-dist. It builds Flink's own driver unless a workload is
- * set.
+ * set and the jar fits. It is compiled for Java 8, so that it can say so there too.
  */
-@NullMarked
 public class KubernetesResourceManagerFactory
         extends ActiveResourceManagerFactory<KubernetesWorkerNode> {
     private static final KubernetesResourceManagerFactory INSTANCE =
             new KubernetesResourceManagerFactory();
+
+    private static final boolean IS_JAVA_8 =
+            "1.8".equals(System.getProperty("java.specification.version"));
 
     private volatile Optional<JobManagerProcess> process = Optional.empty();
 
@@ -59,7 +60,7 @@ public class KubernetesResourceManagerFactory
     /** Every JobManager calls this once, before any part of it enters the election. */
     public static KubernetesResourceManagerFactory getInstance() {
         Configuration mounted = GlobalConfiguration.loadConfiguration();
-        if (!isOff(mounted)) {
+        if (INSTANCE.isOn(mounted)) {
             StartCheck.requireWanted(mounted);
         }
         return INSTANCE;
@@ -95,7 +96,7 @@ public class KubernetesResourceManagerFactory
                         metricRegistry,
                         hostname,
                         ioExecutor);
-        if (!isOff(configuration)) {
+        if (isOn(configuration)) {
             process = JobManagerProcess.start(configuration, rpcService, highAvailabilityServices);
         }
         return context;
@@ -117,11 +118,8 @@ public class KubernetesResourceManagerFactory
             ResourceManagerRuntimeServices runtimeServices,
             Executor ioExecutor)
             throws Exception {
-        if (isOff(configuration)) {
-            warnOfMisspeltKeys(configuration);
-            log.info(
-                    "flink-k8s-pool is off: Flink's own driver creates the TaskManager pods. Set kubernetes.pool.workload to turn it on. This is flink-k8s-pool {}.",
-                    JarVersion.get());
+        if (!isOn(configuration)) {
+            sayWhyItIsOff(configuration);
             return super.createResourceManager(
                     configuration,
                     resourceId,
@@ -136,7 +134,7 @@ public class KubernetesResourceManagerFactory
                     runtimeServices,
                     ioExecutor);
         }
-        LinkCheck.require();
+
         PoolSettings.warningsOf(configuration).forEach(log::warn);
         WorkloadKind workload = PoolSettings.workloadOf(configuration);
         log.info(
@@ -163,10 +161,34 @@ public class KubernetesResourceManagerFactory
         return (ResourceManager<KubernetesWorkerNode>) pooled;
     }
 
+    private boolean isOn(Configuration configuration) {
+        return isAskedFor(configuration) && !misfit().isPresent();
+    }
+
     /** Uses none of the jar's classes, which may not fit this Flink. */
-    private static boolean isOff(Configuration configuration) {
+    private static boolean isAskedFor(Configuration configuration) {
         String workload = configuration.toMap().get(PoolSettings.KEY_PREFIX + "workload");
-        return workload == null || workload.trim().equalsIgnoreCase("none");
+        return workload != null && !workload.trim().equalsIgnoreCase("none");
+    }
+
+    private static Optional<String> misfit() {
+        return IS_JAVA_8
+                ? Optional.of(
+                        "flink-k8s-pool does not work with Java 8. Use an image with Java 11 or later.")
+                : LinkCheck.misfit();
+    }
+
+    private void sayWhyItIsOff(Configuration configuration) {
+        if (isAskedFor(configuration)) {
+            log.warn(
+                    "Flink's own driver creates the TaskManager pods, although kubernetes.pool.workload is set. {}",
+                    misfit().orElse(""));
+        } else if (!IS_JAVA_8) {
+            warnOfMisspeltKeys(configuration);
+            log.info(
+                    "flink-k8s-pool is off: Flink's own driver creates the TaskManager pods. Set kubernetes.pool.workload to turn it on. This is flink-k8s-pool {}.",
+                    JarVersion.get());
+        }
     }
 
     private void warnOfMisspeltKeys(Configuration configuration) {
@@ -184,7 +206,8 @@ public class KubernetesResourceManagerFactory
     @Override
     protected Configuration getEffectiveConfigurationForResourceManager(
             Configuration configuration) {
-        if (PoolSettings.workloadOf(configuration) == WorkloadKind.STATEFULSET
+        if (isOn(configuration)
+                && PoolSettings.workloadOf(configuration) == WorkloadKind.STATEFULSET
                 && PoolSettings.parse(configuration).volume().isPresent()) {
             LocalVolume.setDefaults(configuration);
         }
@@ -200,7 +223,7 @@ public class KubernetesResourceManagerFactory
                         .fromConfiguration(configuration, "resourcemanager");
         return new KubernetesResourceManagerDriver(
                 configuration,
-                GoingBack.guard(client, configuration),
+                IS_JAVA_8 ? client : GoingBack.guard(client, configuration),
                 new KubernetesResourceManagerDriverConfiguration(clusterId, webInterfaceUrl));
     }
 

@@ -1,0 +1,7 @@
+package dev.flinkpool.e2e.sandbox;
+
+class LastReleaseDeploymentIT extends LastReleaseContract {
+    LastReleaseDeploymentIT() {
+        super("deployment");
+    }
+}

@@ -1,0 +1,7 @@
+package dev.flinkpool.e2e.sandbox;
+
+class LastReleaseReplicaSetIT extends LastReleaseContract {
+    LastReleaseReplicaSetIT() {
+        super("replicaset");
+    }
+}
