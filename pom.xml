@@ -18,6 +18,7 @@
   </licenses>
 
   <modules>
+    <module>flink-k8s-pool-protocol</module>
     <module>flink-k8s-pool-agent</module>
     <module>flink-k8s-pool-driver</module>
     <module>flink-k8s-pool-cli</module>
@@ -25,6 +26,7 @@
     <module>flink-dist-overlay</module>
     <module>flink-k8s-pool-image</module>
     <module>flink-k8s-pool-e2e</module>
+    <module>flink-k8s-pool-benchmarks</module>
   </modules>
 
   <properties>
@@ -39,7 +41,7 @@
     <auto-value.version>1.11.0</auto-value.version>
     <jspecify.version>1.0.1</jspecify.version>
     <!-- AutoValueImmutableFields asks for Guava, and the jar bundles no library. -->
-    <errorprone.checks>-Xep:NullAway:ERROR -Xep:AutoValueImmutableFields:OFF -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.entrypoint,org.apache.flink.kubernetes.taskmanager -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
+    <errorprone.checks>-Xep:NullAway:ERROR -Xep:AutoValueImmutableFields:OFF -XepOpt:NullAway:AnnotatedPackages=dev.flinkpool,org.apache.flink.kubernetes.pool,org.apache.flink.kubernetes.entrypoint,org.apache.flink.kubernetes.taskmanager -XepExcludedPaths:.*/generated-sources/.*</errorprone.checks>
   </properties>
 
   <dependencyManagement>
@@ -97,6 +99,9 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
           <configuration>
+            <excludes>
+              <exclude>**/package-info.class</exclude>
+            </excludes>
             <archive>
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
@@ -145,6 +150,8 @@
               <configuration>
                 <compilerArgs>
                   <arg>-Werror</arg>
+                  <!-- The default links each concatenation at its first use, which may be in a job's pause. -->
+                  <arg>-XDstringConcat=inline</arg>
                   <arg>-XDcompilePolicy=simple</arg>
                   <arg>--should-stop=ifError=FLOW</arg>
                   <arg>-Xplugin:ErrorProne ${errorprone.checks}</arg>

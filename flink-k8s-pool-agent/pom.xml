@@ -19,6 +19,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.flinkpool</groupId>
+      <artifactId>flink-k8s-pool-protocol</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-kubernetes</artifactId>
       <version>${flink.version}</version>
@@ -34,6 +40,25 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>bundle-the-protocol</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>flink-k8s-pool-protocol</includeArtifactIds>
+              <includes>org/**</includes>
+              <excludes>**/Leader*</excludes>
+              <outputDirectory>${project.build.outputDirectory}</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>

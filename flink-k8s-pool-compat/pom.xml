@@ -59,11 +59,14 @@
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=${project.build.directory}</argLine>
           <classpathDependencyScopeExclude>compile</classpathDependencyScopeExclude>
+          <!-- The moves mostly wait. -->
+          <forkCount>2</forkCount>
           <excludedGroups>${one.flink.tag}</excludedGroups>
         </configuration>
         <executions>
           <execution>
             <id>default-test</id>
+            <phase>integration-test</phase>
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>1.20.1</reportNameSuffix>
@@ -76,6 +79,7 @@
           </execution>
           <execution>
             <id>flink-2.0.0</id>
+            <phase>integration-test</phase>
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>2.0.0</reportNameSuffix>
@@ -88,6 +92,7 @@
           </execution>
           <execution>
             <id>flink-2.1.0</id>
+            <phase>integration-test</phase>
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>2.1.0</reportNameSuffix>
@@ -100,6 +105,7 @@
           </execution>
           <execution>
             <id>flink-2.2.0</id>
+            <phase>integration-test</phase>
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>2.2.0</reportNameSuffix>
@@ -113,6 +119,7 @@
           </execution>
           <execution>
             <id>flink-2.3.0</id>
+            <phase>integration-test</phase>
             <goals><goal>test</goal></goals>
             <configuration>
               <reportNameSuffix>2.3.0</reportNameSuffix>

@@ -20,6 +20,12 @@
   <dependencies>
     <dependency>
       <groupId>dev.flinkpool</groupId>
+      <artifactId>flink-k8s-pool-protocol</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.flinkpool</groupId>
       <artifactId>flink-k8s-pool-agent</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>
@@ -87,6 +93,21 @@
     <finalName>flink-k8s-pool</finalName>
     <plugins>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <addMavenDescriptor>false</addMavenDescriptor>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The hook's tests mostly wait, and the simulation has one thread. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
@@ -103,13 +124,13 @@
             </configuration>
           </execution>
           <execution>
-            <id>share-the-agents-gateway</id>
+            <id>bundle-the-protocol</id>
             <phase>process-resources</phase>
             <goals>
               <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>flink-k8s-pool-agent</includeArtifactIds>
+              <includeArtifactIds>flink-k8s-pool-protocol</includeArtifactIds>
               <includes>org/apache/flink/kubernetes/pool/*</includes>
               <outputDirectory>${project.build.outputDirectory}</outputDirectory>
               <overWriteReleases>true</overWriteReleases>

@@ -10,7 +10,7 @@
     <version>0.2.0</version>
   </parent>
   <artifactId>flink-k8s-pool-e2e</artifactId>
-  <description>The sandbox cluster, the demo job, cluster tests and benchmarks.</description>
+  <description>The sandbox cluster, the demo job and the cluster tests.</description>
 
   <properties>
     <!-- A JUnit tag expression. The profile "matrix" turns it round. -->
@@ -88,6 +88,14 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <!-- For the benchmarks. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>

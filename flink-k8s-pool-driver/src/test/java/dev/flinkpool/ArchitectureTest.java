@@ -14,13 +14,15 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.flinkpool.engine.Engine;
-import dev.flinkpool.plan.Activity;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import org.apache.flink.kubernetes.pool.Bequest;
+import java.util.stream.Stream;
+import org.apache.flink.kubernetes.pool.AgentGateway;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.junit.jupiter.api.Test;
 
 /** Holds the layers apart. */
@@ -70,7 +72,7 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat(
                         resideInAnyPackage(ENGINE, PLAN, CONFIG, JDK, NULLNESS, AUTO_VALUE)
                                 // Plain data of ours, in the one package that Flink's RPC can load.
-                                .or(equivalentTo(Bequest.class)))
+                                .or(equivalentTo(LeaderTransfer.class)))
                 .check(JAR);
     }
 
@@ -118,16 +120,61 @@ class ArchitectureTest {
 
     /** It may be unfit for the running Flink, so it must take nothing else down with it. */
     @Test
-    void theInternalsUseNoOtherLayer() {
+    void theInternalsUseOnlyThePlansValues() {
         noClasses()
                 .that()
                 .resideInAPackage(INTERNALS)
                 .should()
                 .dependOnClassesThat(
                         resideInAnyPackage("dev.flinkpool..")
-                                .and(not(resideInAnyPackage(INTERNALS)))
-                                // A plain enum, which is their answer to the planner.
-                                .and(not(equivalentTo(Activity.class))))
+                                .and(not(resideInAnyPackage(INTERNALS, PLAN))))
+                .check(JAR);
+    }
+
+    @Test
+    void eachLayerUsesOnlyThoseBelowIt() {
+        List<String> layers =
+                Stream.of(
+                                "config",
+                                "plan",
+                                "compat",
+                                "internals",
+                                "engine",
+                                "pod",
+                                "cache",
+                                "kube",
+                                "observe",
+                                "jobs",
+                                "leader",
+                                "flink")
+                        .map("dev.flinkpool."::concat)
+                        .toList();
+
+        classes()
+                .that()
+                .resideInAPackage("dev.flinkpool..")
+                .should()
+                .resideInAnyPackage(layers.toArray(String[]::new))
+                .check(JAR);
+        for (int i = 1; i < layers.size(); i++) {
+            noClasses()
+                    .that()
+                    .resideInAPackage(layers.get(i - 1))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(layers.subList(i, layers.size()).toArray(String[]::new))
+                    .check(JAR);
+        }
+    }
+
+    @Test
+    void onlyJobsCallsTheAgents() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.flinkpool.jobs")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(AgentGateway.class)
                 .check(JAR);
     }
 

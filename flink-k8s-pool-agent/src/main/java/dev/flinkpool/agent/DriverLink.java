@@ -53,7 +53,7 @@ final class DriverLink implements LeaderRetrievalListener {
     }
 
     private CompletableFuture<Boolean> put(DriverGateway driver) {
-        // The driver of an earlier jar fails this call, and passes no hold on.
+
         CompletableFuture<?> unused =
                 driver.leavesToNextLeader(podUid).thenAccept(passed -> awaitsNextLeader = passed);
         return driver.holdsStoppingPod(podUid);

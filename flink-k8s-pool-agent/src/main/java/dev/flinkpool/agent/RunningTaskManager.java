@@ -1,5 +1,6 @@
 package dev.flinkpool.agent;
 
+import dev.flinkpool.agent.warm.TaskExecutorAccess;
 import java.lang.reflect.Field;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -26,17 +27,11 @@ final class RunningTaskManager implements TaskManager {
 
     /** Flink has no call that tells of active slots. */
     static Field requireSlotTable() throws NoSuchFieldException {
-        return field(TaskExecutor.class, "taskSlotTable");
+        return TaskExecutorAccess.field(TaskExecutor.class, "taskSlotTable");
     }
 
     static Field requireSlotTableState() throws NoSuchFieldException {
-        return field(TaskSlotTableImpl.class, "state");
-    }
-
-    private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
-        Field field = owner.getDeclaredField(name);
-        field.setAccessible(true);
-        return field;
+        return TaskExecutorAccess.field(TaskSlotTableImpl.class, "state");
     }
 
     @Override

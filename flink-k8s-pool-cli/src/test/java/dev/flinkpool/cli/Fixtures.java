@@ -1,9 +1,19 @@
 package dev.flinkpool.cli;
 
+import dev.flinkpool.config.EvictionPolicy;
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.Protection;
+import dev.flinkpool.plan.Usage;
 import dev.flinkpool.pod.EvictionMarks;
 import dev.flinkpool.pod.Marks;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -71,9 +81,7 @@ public final class Fixtures {
         Pod pod = with(service(node, "1"), flinkMetadata(cluster, "taskmanager"));
         pod.getMetadata().getLabels().put(Marks.WORKLOAD_LABEL, "workload");
         pod = with(pod, "spec: {volumes: [{name: scratch, emptyDir: {}}]}");
-        var annotations = pod.getMetadata().getAnnotations();
-        EvictionMarks.changes(pod, reason.startsWith("Protected"), reason)
-                .forEach((key, value) -> annotations.put(key, value.orElseThrow()));
+        mark(pod, reason);
         return pod;
     }
 
@@ -107,5 +115,44 @@ public final class Fixtures {
             return old;
         }
         return change;
+    }
+
+    /** Every verdict that the driver can write. */
+    static Stream<Protection> protections() {
+        List<Protection> all = new ArrayList<>(List.of(Protection.ONLY_JOB_MANAGER));
+        Stream.concat(
+                        Stream.of(JobState.values()).map(job -> Usage.busy(Map.of("job", job))),
+                        Stream.of(Usage.Kind.values()).map(Usage::slotless))
+                .forEach(
+                        usage -> {
+                            for (EvictionPolicy policy : EvictionPolicy.values()) {
+                                Protection.of(
+                                                policy,
+                                                usage,
+                                                Map.of("job", Instant.EPOCH),
+                                                Duration.ZERO)
+                                        .ifPresent(all::add);
+                                Protection.of(policy, usage, Map.of(), Duration.ZERO)
+                                        .ifPresent(all::add);
+                            }
+                        });
+        return all.stream();
+    }
+
+    /** Marks it as the driver would, or as a later one would for a reason that this one lacks. */
+    static void mark(Pod pod, String reason) {
+        Optional<Protection> known =
+                protections().filter(one -> one.reason().equals(reason)).findAny();
+        Map<String, String> annotations = pod.getMetadata().getAnnotations();
+        EvictionMarks.changes(pod, known.orElse(Protection.ONLY_JOB_MANAGER))
+                .forEach((key, value) -> annotations.put(key, value.orElseThrow()));
+        if (known.isEmpty()) {
+            annotations.putAll(
+                    Map.of(
+                            Marks.EVICTION_REASON_ANNOTATION,
+                            reason,
+                            Marks.EVICTION_CAUSE_ANNOTATION,
+                            "later"));
+        }
     }
 }

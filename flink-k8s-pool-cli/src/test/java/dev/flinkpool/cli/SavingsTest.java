@@ -13,15 +13,9 @@ import static dev.flinkpool.cli.Fixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.cli.eviction.Obstacle;
-import dev.flinkpool.config.EvictionPolicy;
-import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Protection;
-import dev.flinkpool.plan.Usage;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
@@ -174,34 +168,14 @@ class SavingsTest {
                 .isEqualTo(stage.equals("now") ? List.of() : List.of(reason + "."));
     }
 
-    static Stream<String> reasonsToProtect() {
-        Stream<Usage> usages =
-                Stream.concat(
-                        Stream.of(JobState.values()).map(job -> Usage.busy(Map.of("job", job))),
-                        Stream.of(Usage.Kind.values()).map(Usage::slotless));
-        Map<String, Instant> moved = Map.of("job", Instant.EPOCH);
-        return Stream.concat(
-                        usages.flatMap(
-                                usage ->
-                                        Stream.of(EvictionPolicy.values())
-                                                .flatMap(
-                                                        policy ->
-                                                                Protection.of(
-                                                                        policy,
-                                                                        usage,
-                                                                        moved,
-                                                                        Duration.ZERO)
-                                                                        .stream())),
-                        Stream.of(Protection.ONLY_JOB_MANAGER))
-                .filter(Protection::protect)
-                .map(Protection::reason)
-                .distinct();
+    static Stream<String> causesToProtect() {
+        return Fixtures.protections().filter(Protection::protect).map(Protection::code).distinct();
     }
 
     @ParameterizedTest
-    @MethodSource("reasonsToProtect")
-    void everyReasonToProtectHasAFixOfItsOwn(String reason) {
-        assertThat(Obstacle.ofProtection(reason)).isNotEqualTo(Obstacle.PROTECTED);
+    @MethodSource("causesToProtect")
+    void everyReasonToProtectHasAFixOfItsOwn(String cause) {
+        assertThat(Obstacle.ofCause(cause)).isNotEqualTo(Obstacle.PROTECTED);
     }
 
     @ParameterizedTest

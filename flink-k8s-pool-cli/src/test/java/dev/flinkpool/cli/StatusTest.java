@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.status.ClusterStatus;
 import dev.flinkpool.cli.status.NodeStatus;
-import dev.flinkpool.pod.EvictionMarks;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -124,10 +123,7 @@ class StatusTest {
     void aProtectedTaskManagerHoldsItsNodeWithTheDriversReason() {
         Pod pod = pod(OWNED, "", "phase: Running");
         pod.getMetadata().setAnnotations(new HashMap<>());
-        EvictionMarks.changes(pod, true, "Protected: its job is a batch job")
-                .forEach(
-                        (key, value) ->
-                                pod.getMetadata().getAnnotations().put(key, value.orElseThrow()));
+        Fixtures.mark(pod, "Protected: its job is a batch job");
 
         NodeStatus status = new NodeStatus(NODE, List.of(pod), List.of());
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.flinkpool.cli.Main;
-import dev.flinkpool.internals.InheritedPlaces;
 import dev.flinkpool.internals.Lease;
+import dev.flinkpool.internals.RecoveredTaskPlacement;
 import java.lang.reflect.Method;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -56,7 +56,7 @@ class EveryFlinkTest {
     @Test
     void thePrivateMembersForAChangeOfLeaderExist() {
         assertThatNoException().isThrownBy(Lease.Members::new);
-        assertThatNoException().isThrownBy(InheritedPlaces.Members::new);
+        assertThatNoException().isThrownBy(RecoveredTaskPlacement.Members::new);
     }
 
     @Test

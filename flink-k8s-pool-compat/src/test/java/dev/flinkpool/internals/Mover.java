@@ -7,7 +7,7 @@ import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.HandoverPlanner;
 import dev.flinkpool.plan.HandoverStep;
 import dev.flinkpool.plan.JobState;
-import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.LeaverView;
 import dev.flinkpool.plan.Usage;
 import java.time.Duration;
 import java.time.Instant;
@@ -90,8 +90,8 @@ final class Mover {
         Instant now = Instant.now();
         Exit why =
                 forgaveAFailure ? Exit.of(Exit.Cause.UNFIT, exit.since(), exit.deadline()) : exit;
-        Move move =
-                Move.of("", why, Usage.busy(Map.of(JOB, JobState.MOVABLE)), ready, null)
+        LeaverView move =
+                LeaverView.of("", why, Usage.busy(Map.of(JOB, JobState.MOVABLE)), ready, null)
                         .during(Map.of(JOB, activity), false);
         Instant freshFrom = Objects.requireNonNullElse(checkpointingSince, now);
         HandoverStep step =

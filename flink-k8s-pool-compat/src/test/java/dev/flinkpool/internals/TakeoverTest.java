@@ -3,10 +3,14 @@ package dev.flinkpool.internals;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.Successor;
 import java.io.File;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -76,10 +80,13 @@ class TakeoverTest {
         WarmControl warm = job.control.warm().orElseThrow();
         List<Runnable> afterThisStep = new ArrayList<>();
         job.vacate(leaver, Duration.ofHours(1), afterThisStep::add);
-        warm.takeOver(leaver, standby.id(), slots -> standby.agent().allocate(standby.job(), slots))
+        warm.takeOver(
+                        move(),
+                        PodIds.of(standby.id()),
+                        slots -> standby.agent().allocate(standby.job(), slots))
                 .join();
         job.end(leaver);
-        MiniJob.await().until(() -> !warm.taskManagers().join().containsKey(leaver));
+        MiniJob.await().until(() -> !warm.taskManagers().join().containsKey(PodIds.of(leaver)));
 
         SlotOffer spare = spareSlot();
         standby.agent().allocate(standby.job(), List.of(spare)).join();
@@ -124,14 +131,21 @@ class TakeoverTest {
                 .warm()
                 .orElseThrow()
                 .takeOver(
-                        leaver,
-                        standby.id(),
+                        move(),
+                        PodIds.of(standby.id()),
                         slots -> standby.agent().allocate(standby.job(), slots))
                 .join();
         afterThisStep.forEach(Runnable::run);
 
         job.awaitRunningWithout(leaver);
         assertThat(job.taskManagers()).contains(standby.id());
+    }
+
+    private JobMove move() {
+        return JobMove.of(
+                "job",
+                Map.of(PodIds.of(leaver), Successor.of(PodIds.of(standby.id()), true)),
+                Instant.now());
     }
 
     private static SlotOffer spareSlot() {
@@ -156,7 +170,11 @@ class TakeoverTest {
             Function<List<SlotOffer>, CompletableFuture<List<SlotOffer>>> allocate) {
         List<Runnable> afterThisStep = new ArrayList<>();
         assertThat(job.vacate(leaver, Duration.ofHours(1), afterThisStep::add)).isTrue();
-        var takeover = job.control.warm().orElseThrow().takeOver(leaver, standby.id(), allocate);
+        var takeover =
+                job.control
+                        .warm()
+                        .orElseThrow()
+                        .takeOver(move(), PodIds.of(standby.id()), allocate);
         afterThisStep.forEach(Runnable::run);
         return takeover;
     }

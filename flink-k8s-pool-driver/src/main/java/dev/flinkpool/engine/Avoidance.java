@@ -28,10 +28,10 @@ final class Avoidance {
      */
     Set<String> nodesToAvoid(Worker worker) {
         Set<String> nodes = new HashSet<>(context.flink.blockedNodes());
-        if (worker.setbacks.hasLandedOnDrainingNode()) {
+        if (worker.startHistory.landedOnDrainingNode) {
             nodes.addAll(context.view.nodes().draining());
         }
-        if (needsHostPort(worker) || !worker.setbacks.hasFoundNoRoom()) {
+        if (needsHostPort(worker) || !worker.startHistory.foundNoRoom) {
             nodes.addAll(wishedAway(worker));
         }
         return nodes;

@@ -129,7 +129,7 @@ final class Calls {
         if (reply.kind() == Reply.Kind.STALE && failure.count < CONFLICTS_THAT_LAST) {
             return;
         }
-        observer.apiError();
+        observer.count(Observer.Counted.API_ERRORS, 1);
         if (!failure.reported && unansweredInARow <= FAILURES_OF_AN_OUTAGE) {
             failure.reported = true;
             observer.notice(

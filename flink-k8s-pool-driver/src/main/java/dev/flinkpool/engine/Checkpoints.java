@@ -32,7 +32,7 @@ final class Checkpoints {
 
     void take(String job) {
         Instant askedAt = context.now();
-        CompletableFuture<?> checkpoint = context.flink.checkpoint(job);
+        CompletableFuture<?> checkpoint = context.jobs.checkpoint(job);
         logs.put(job, logOf(job).started());
         CompletableFuture<?> unused =
                 checkpoint.whenComplete(

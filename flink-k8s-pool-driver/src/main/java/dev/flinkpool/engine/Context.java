@@ -2,9 +2,11 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.PoolSettings;
-import dev.flinkpool.plan.Activity;
+import dev.flinkpool.plan.JobMove;
 import dev.flinkpool.plan.Planners;
+import dev.flinkpool.plan.Successor;
 import dev.flinkpool.plan.Usage;
+import dev.flinkpool.plan.WorkerEnd;
 import dev.flinkpool.plan.WorkloadView;
 import java.time.Clock;
 import java.time.Instant;
@@ -13,8 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** What the steps of a pass share. */
 final class Context {
@@ -22,6 +22,7 @@ final class Context {
     final Planners planners;
     final ClusterPort cluster;
     final FlinkPort flink;
+    final JobsPort jobs;
     final Observer observer;
     final Runnable wake;
     final ClusterView view = new ClusterView();
@@ -41,15 +42,16 @@ final class Context {
     long epoch;
 
     Context(
-            PoolSettings settings,
-            Planners planners,
+            EngineSettings settings,
             ClusterPort cluster,
             FlinkPort flink,
+            JobsPort jobs,
             Observer observer,
             Clock clock,
             Runnable wake) {
-        this.settings = settings;
-        this.planners = planners;
+        this.settings = settings.pool();
+        this.planners = settings.planners();
+        this.jobs = jobs;
         this.cluster = cluster;
         this.flink = flink;
         this.observer = observer;
@@ -57,7 +59,7 @@ final class Context {
         this.wake = wake;
         this.roster = new Roster(observer);
         this.calls = new Calls(clock, observer, wake);
-        this.pools = settings.pools();
+        this.pools = settings.pool().pools();
         this.volumes = new Volumes(this);
     }
 
@@ -73,22 +75,15 @@ final class Context {
                 : usage;
     }
 
-    Map<String, Activity> activities(Set<String> jobs) {
-        Map<String, Activity> activities = new TreeMap<>();
-        jobs.forEach(job -> activities.put(job, flink.activity(job)));
-        return activities;
+    void stopTasks(Worker leaver, Successor successor) {
+        for (String job : usage(leaver).jobs().keySet()) {
+            jobs.cutOver(JobMove.of(job, Map.of(leaver.pod().id(), successor), now()));
+        }
     }
 
-    /** Whether the cutover that the planner calls for must wait for a last word from its jobs. */
-    boolean awaitsReservation(Set<String> jobs, @Nullable Instant deadline) {
-        if (deadline != null && !now().isBefore(deadline)) {
-            return false;
-        }
-        boolean reserved = true;
-        for (String job : jobs) {
-            reserved &= flink.reserve(job);
-        }
-        return !reserved;
+    void cutOver(Worker leaver, Successor successor, String diagnostics) {
+        stopTasks(leaver, successor);
+        flink.terminated(leaver.pod(), WorkerEnd.CUT_OVER, diagnostics);
     }
 
     /** No stream: a pass asks several times for each worker. */

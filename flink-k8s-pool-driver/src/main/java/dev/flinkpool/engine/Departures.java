@@ -26,7 +26,8 @@ final class Departures {
                 context.roster.select(worker -> worker.isGranted() && !worker.isStopping());
         Map<Worker, Blockage> blockages = blockagesByLeaver();
         Map<String, Long> counts =
-                granted.stream().collect(groupingBy(worker -> worker.seat().workload, counting()));
+                granted.stream()
+                        .collect(groupingBy(worker -> worker.assignment().workload, counting()));
         granted.forEach(
                 worker -> worker.seeOthers(blockages.get(worker), isAboveGap(worker, counts)));
         ExitPlanner<Worker> plan =
@@ -57,7 +58,7 @@ final class Departures {
     private Map<Worker, Blockage> blockagesByLeaver() {
         Map<Worker, Blockage> blockages = new HashMap<>();
         for (Worker standby : context.roster.select(worker -> worker.leaver() != null)) {
-            Optional.ofNullable(standby.setbacks.blockage())
+            Optional.ofNullable(standby.startHistory.blockage)
                     .ifPresent(blockage -> blockages.put(standby.leaver(), blockage));
         }
         return blockages;
@@ -65,7 +66,7 @@ final class Departures {
 
     /** The move costs a restart, so it begins only where the gap refuses every eviction. */
     private boolean isAboveGap(Worker worker, Map<String, Long> counts) {
-        String workload = worker.seat().workload;
+        String workload = worker.assignment().workload;
         if (worker.pod().ordinal() < counts.getOrDefault(workload, 0L)
                 || context.settings.reserve() > 0) {
             return false;

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +36,8 @@ public final class Engine {
     private final Lifecycle lifecycle;
     private final Handovers handovers;
     private final HandoverDriver handoverDriver;
-    private final Checkpoints checkpoints;
+    private final HandoverIntake intake;
+
     private final Demand demand;
     private final Scaling scaling;
     private final Marking marking;
@@ -44,7 +45,6 @@ public final class Engine {
     private Instant lastPass;
     private Instant nextStatus = Instant.MIN;
     private @Nullable Status status;
-    private @Nullable LeaderHandover leaderHandover;
 
     /**
      * @param wake asks for a pass soon; it must not run one itself
@@ -53,48 +53,37 @@ public final class Engine {
             EngineSettings settings,
             ClusterPort cluster,
             FlinkPort flink,
+            JobsPort jobs,
             Observer observer,
             Clock clock,
             Runnable wake) {
-        context =
-                new Context(
-                        settings.pool(),
-                        settings.planners(),
-                        cluster,
-                        flink,
-                        observer,
-                        clock,
-                        wake);
+        context = new Context(settings, cluster, flink, jobs, observer, clock, wake);
         leadership = new Leadership(context);
         placement = new Placement(context, settings.fixedHostPort());
         marking = new Marking(context, placement);
         demand = new Demand(context);
         scaling = new Scaling(context, settings.planners().scale(), settings.defaultSpec());
         handovers = new Handovers(context);
-        checkpoints = new Checkpoints(context);
+        Checkpoints checkpoints = new Checkpoints(context);
         lifecycle = new Lifecycle(context, placement, handovers);
         handoverDriver = new HandoverDriver(context, handovers, checkpoints, marking);
         Departures departures = new Departures(context);
-        Pairing pairing = new Pairing(context, handovers, checkpoints, marking);
+        intake = new HandoverIntake(context, handovers, checkpoints, marking);
 
         steps.put("follow the pods", lifecycle::observe);
         // One step, since a handover may go on only by this pass's decisions.
         steps.put(
                 "hand over",
                 () -> {
-                    LeaderHandover own = leaderHandover;
-                    if (own == null || !own.hasResigned()) {
+                    if (!handovers.arePassedOn()) {
                         departures.update();
-                        pairing.update();
-                        if (own == null) {
-                            handoverDriver.advance();
-                        } else {
-                            own.advance();
-                        }
+                        intake.update();
+                        handoverDriver.advance();
                     }
                 });
         steps.put("give up stuck claims", context.volumes::giveUpStuckClaims);
         steps.put("answer Flink's requests", demand::match);
+        steps.put("prepare standbys", () -> jobs.want(handovers.moves()));
         steps.put("choose pools", placement::place);
         steps.put("scale the workloads", scaling::scale);
         steps.put("admit pods", marking::admit);
@@ -111,22 +100,15 @@ public final class Engine {
     }
 
     /** Call before {@link #start}, if the last leader has resigned in favour of this one. */
-    public void inherit(Bequest bequest) {
-        marking.moved(bequest.jobs);
-        lifecycle.keepHolding(bequest.held, bequest.standbys);
-        steps.put(
-                "finish the last leader's handover", new Inheritance(context, bequest)::awaitJobs);
+    public void inherit(LeaderTransfer transfer) {
+        marking.moved(transfer.jobs);
+        lifecycle.keepHolding(transfer.held, transfer.standbys);
+        LeaderTransfers.reopen(transfer, handovers);
     }
 
     /** This JobManager has been told to stop. {@link FlinkPort#resign} follows by the deadline. */
     public void leaderStops(LeaderExit news) {
-        if (leaderHandover == null) {
-            // From now, so that an autoscaler leaves the jobs' other nodes alone meanwhile.
-            marking.moved(context.flink.jobs().keySet());
-            leaderHandover =
-                    new LeaderHandover(context, handovers, handoverDriver, checkpoints, news);
-        }
-        leaderHandover.hear(news);
+        intake.leaderStops(news);
         context.wake.run();
     }
 
@@ -159,7 +141,7 @@ public final class Engine {
     public void lostContact(String podUid) {
         Worker worker = context.roster.withPod(podUid);
         if (worker != null) {
-            worker.tenure().lostContact();
+            worker.workerPod().outOfContact = true;
         }
     }
 
@@ -177,7 +159,7 @@ public final class Engine {
     public void booted(String podUid) {
         Worker worker = context.roster.withPod(podUid);
         if (worker != null && worker.progress() != Progress.BOOTED) {
-            worker.tenure().booted(context.now());
+            worker.workerPod().bootedAt = context.now();
             placement.booted(worker.pool());
             context.wake.run();
         }
@@ -196,7 +178,7 @@ public final class Engine {
     public void stopping(String podUid) {
         Worker worker = context.roster.withPod(podUid);
         if (worker != null) {
-            worker.tenure().stopAsked(context.now());
+            worker.workerPod().stopAsked(context.now());
             context.wake.run();
         }
     }
@@ -216,8 +198,8 @@ public final class Engine {
     /** Whether this pod is held only to finish its batch work, so new tasks should go elsewhere. */
     public boolean isClosed(String podUid) {
         Worker worker = context.roster.withPod(podUid);
-        Pair pair = worker == null ? null : handovers.pairOf(worker);
-        return pair != null && pair.isClosed();
+        TaskManagerLeaver leaver = worker == null ? null : handovers.leaverOf(worker);
+        return leaver != null && leaver.isClosed();
     }
 
     /** Whether this pod's process is known to have ended. */

@@ -1,23 +1,26 @@
 package dev.flinkpool.engine;
 
-import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
-import dev.flinkpool.plan.Exit;
+import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.HandoverPlanner;
 import dev.flinkpool.plan.HandoverStep;
-import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.LeaverView;
+import dev.flinkpool.plan.MoveStatus;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Outcome;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Recovery;
-import dev.flinkpool.plan.Usage;
 import dev.flinkpool.plan.Verdict;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,36 +29,32 @@ import java.util.TreeMap;
 
 /** Takes each handover through its phases, as {@link HandoverPlanner} decides. */
 final class HandoverDriver {
+    /**
+     * Until its master registers with a new leader, a job cannot be told from one that has ended.
+     */
+    private static final Duration REGISTRATION_TIME = Duration.ofMinutes(1);
+
     private final Context context;
-    private final Roster roster;
     private final HandoverPlanner planner;
     private final Handovers handovers;
     private final Checkpoints checkpoints;
-    private final Marking marking;
+    private final Cutovers cutovers;
 
     HandoverDriver(Context context, Handovers handovers, Checkpoints checkpoints, Marking marking) {
         this.context = context;
-        this.roster = context.roster;
         this.planner = context.planners.handover();
         this.handovers = handovers;
         this.checkpoints = checkpoints;
-        this.marking = marking;
+        this.cutovers = new Cutovers(context, handovers, marking);
     }
 
     void advance() {
-        advanceAllBut(List.of(), Set.of());
-    }
-
-    /**
-     * @param others those that go with the JobManager's own
-     * @param othersJobs the jobs whose checkpoints that one waits for
-     */
-    void advanceAllBut(List<Handover> others, Set<String> othersJobs) {
-        Set<String> jobs = new HashSet<>(othersJobs);
-        handovers.beforeCutover().forEach(handover -> jobs.addAll(handover.jobs()));
-        checkpoints.keepOnly(jobs);
+        checkpoints.keepOnly(
+                handovers.beforeCutover().stream()
+                        .flatMap(handover -> handover.jobs().stream())
+                        .collect(toSet()));
         for (Handover handover : handovers.all()) {
-            if (!others.contains(handover)) {
+            if (!handovers.arePassedOn()) {
                 context.observer.guard("advance a handover", () -> advance(handover));
             }
         }
@@ -69,15 +68,17 @@ final class HandoverDriver {
             }
         }
         Verdict verdict = Verdict.of(Outcome.INTERRUPTED, "this JobManager has stopped leading");
-        handovers.all().forEach(handover -> handovers.end(handover, verdict));
+        handovers.all().stream()
+                .filter(handover -> !handover.passedOn)
+                .forEach(handover -> handovers.end(handover, verdict));
     }
 
     private void advance(Handover handover) {
         if (handover.phase().isBeforeCutover()) {
             prepare(handover);
         }
-        if (handover.phase() == HandoverPhase.CUTTING_OVER) {
-            awaitLeavers(handover);
+        if (handover.phase() == HandoverPhase.CUTTING_OVER && !handover.passedOn) {
+            cutovers.awaitLeavers(handover);
         }
         if (handover.phase() == HandoverPhase.RESUMING) {
             awaitJobs(handover);
@@ -85,44 +86,121 @@ final class HandoverDriver {
     }
 
     private void prepare(Handover handover) {
-        handover.pairs().forEach(pair -> pair.prepare(context));
-        List<Move> moves = handover.pairs().stream().map(Pair::move).collect(toList());
-        Instant now = context.now();
-        HandoverStep step =
-                planner.next(
-                        moves,
-                        checkpoints.logs(),
-                        handover.deadline(),
-                        handover.freshFrom(now),
-                        now);
+        Map<Leaver, LeaverView> views = viewsOf(handover);
+        HandoverStep step = plan(handover, views.values());
         if (step.phase() == HandoverPhase.CUTTING_OVER) {
-            boolean forced = moves.stream().anyMatch(move -> move.exit().isForced());
-            if (!context.awaitsReservation(handover.jobs(), forced ? handover.deadline() : null)) {
-                cutOver(handover, step);
+            if (isReserved(handover)) {
+                cutOver(handover, step, views);
             }
         } else if (step.phase() == HandoverPhase.ABORTED) {
             timeOut(handover, step.detail());
         } else {
-            handover.waitIn(step.phase(), now);
+            handover.waitIn(step.phase(), context.now());
             step.checkpoint().forEach(checkpoints::take);
-            for (Pair pair : handover.pairs()) {
-                if (pair.move().shouldTakeNoNewTasks()) {
-                    pair.close(handover.deadline());
+            handover.jobManager()
+                    .ifPresent(
+                            leader ->
+                                    announceWait(
+                                            handover,
+                                            leader,
+                                            leader.reports,
+                                            leader.waitsFor(step),
+                                            ""));
+            for (TaskManagerLeaver leaver : handover.taskManagers()) {
+                if (Objects.requireNonNull(views.get(leaver)).shouldTakeNoNewTasks()) {
+                    leaver.close(handover.deadline());
                 }
-                announceWait(handover, pair, step.detail());
+                announceWait(
+                        handover,
+                        leaver,
+                        leaver.worker.reports,
+                        step.detail(),
+                        leaver.isClosed() ? "; new tasks go to its standby" : "");
             }
         }
     }
 
-    private void announceWait(Handover handover, Pair pair, String what) {
-        Instant deadline = pair.exit().deadline();
+    private Map<Leaver, LeaverView> viewsOf(Handover handover) {
+        Map<String, Activity> activities = new TreeMap<>();
+        Map<PodId, Readiness> readiness = new HashMap<>();
+        for (JobMove move : handover.moves()) {
+            MoveStatus status = context.jobs.status(move);
+            activities.put(move.job(), status.activity());
+            status.readiness()
+                    .forEach((leaver, one) -> readiness.merge(leaver, one, Readiness::and));
+        }
+        Map<Leaver, LeaverView> views = new LinkedHashMap<>();
+        handover.leavers()
+                .forEach(
+                        leaver ->
+                                views.put(
+                                        leaver,
+                                        leaver.view(
+                                                activities,
+                                                readiness.getOrDefault(
+                                                        leaver.id(), Readiness.ALWAYS))));
+        return views;
+    }
+
+    private HandoverStep plan(Handover handover, Collection<LeaverView> views) {
+        Instant now = context.now();
+        return planner.next(
+                List.copyOf(views),
+                checkpoints.logs(),
+                handover.deadline(),
+                handover.freshFrom(now),
+                now);
+    }
+
+    /** Whether its jobs have had their last word, or there is no time for that. */
+    private boolean isReserved(Handover handover) {
+        if (!context.now().isBefore(handover.deadline())
+                && handover.leavers().stream().anyMatch(leaver -> leaver.exit().isForced())) {
+            return true;
+        }
+        boolean reserved = true;
+        for (String job : handover.jobs()) {
+            reserved &= context.jobs.reserve(job);
+        }
+        return reserved;
+    }
+
+    private void cutOver(Handover handover, HandoverStep step, Map<Leaver, LeaverView> views) {
+        Set<String> going = step.cutOver().stream().map(LeaverView::worker).collect(toSet());
+        views.values().removeIf(view -> !going.contains(view.worker()));
+        HandoverStep last = step;
+        if (handover.jobManager().isPresent()) {
+            // A TaskManager whose standby is not ready stays held, for the next leader.
+            views.entrySet()
+                    .removeIf(
+                            view ->
+                                    view.getKey() instanceof TaskManagerLeaver
+                                            && view.getValue().preparedSince() == null);
+            HandoverStep withoutTheHeld = plan(handover, views.values());
+            last = withoutTheHeld.outcome() == null ? step : withoutTheHeld;
+        }
+        Verdict verdict = Verdict.of(Objects.requireNonNull(last.outcome()), last.detail());
+        cutovers.begin(
+                handover,
+                views.keySet(),
+                handover.jobManager().flatMap(JobManagerLeaver::verdict).orElse(verdict));
+    }
+
+    private void announceWait(
+            Handover handover, Leaver leaver, Reports said, String what, String more) {
+        Instant deadline = leaver.exit().deadline();
         String left =
                 deadline == null
                         ? ""
                         : " (" + Duration.between(context.now(), deadline).toSeconds() + " s left)";
-        String closed = pair.isClosed() ? "; new tasks go to its standby" : "";
-        String text = "Holding " + pair.leaver.pod().name() + " until " + what + left + closed;
-        roster.announce(pair.leaver, handover.notice(Reason.HANDOVER_WAITING, text), what + closed);
+        Notice notice =
+                handover.notice(
+                        leaver,
+                        Reason.HANDOVER_WAITING,
+                        "Holding " + leaver.id().name() + " until " + what + left + more);
+        if (said.add(notice, what + more)) {
+            context.observer.notice(notice);
+        }
     }
 
     /** The next try keeps the standbys: an autoscaler may be starting machines for them. */
@@ -132,103 +210,21 @@ final class HandoverDriver {
                         "nobody has moved after %d s of waiting until %s. The jobs run on, and another handover tries again",
                         context.settings.handoverTimeout().toSeconds(), what);
         handovers.end(handover, Verdict.of(Outcome.TIMED_OUT, why));
-        handovers.open(handover.pairs());
-    }
-
-    private void cutOver(Handover handover, HandoverStep step) {
-        Set<String> going = step.cutOver().stream().map(Move::worker).collect(toSet());
-        List<Pair> staying = new ArrayList<>(handover.pairs());
-        staying.removeIf(pair -> going.contains(pair.leaver.pod().uid()));
-        leaveBehind(handover, staying);
-
-        Verdict verdict = Verdict.of(Objects.requireNonNull(step.outcome()), step.detail());
-        handover.cut(HandoverPhase.CUTTING_OVER, verdict, context.now());
-        String text =
-                String.format(
-                        verdict.outcome() == Outcome.COMPLETED
-                                ? "Cutting over %s after %d ms: %s"
-                                : "Falling back to plain failover for %s after %d ms: %s",
-                        handover.leavers(),
-                        handover.cutover().took.toMillis(),
-                        verdict.detail());
-        Notice notice = handover.notice(Reason.HANDOVER_CUT_OVER, text);
-        context.observer.notice(notice);
-        marking.moved(handover.jobs());
-        handover.pairs().forEach(pair -> endLeaver(handover, pair, notice.text()));
-    }
-
-    /** A wave ends with the restart that it was to share. Other leavers try again by themselves. */
-    private void leaveBehind(Handover handover, List<Pair> staying) {
-        List<Pair> again = new ArrayList<>();
-        for (Pair pair : staying) {
-            if (pair.exit().cause() == Exit.Cause.WAVE) {
-                handovers.callOff(pair, "its wave has gone");
-            } else {
-                again.add(pair);
-            }
-        }
-        if (!again.isEmpty()) {
-            handover.drop(again);
-            handovers.open(again);
-        }
-    }
-
-    void endLeaver(Handover handover, Pair pair, String diagnostics) {
-        Worker leaver = pair.leaver;
-        if (!roster.contains(leaver)) {
-            return;
-        }
-        // Flink may hand out slots while it hears of the workers before this one.
-        Usage usage = context.usage(leaver);
-        Exit exit = leaver.exit();
-        if (exit == null || (!exit.isForced() && !pair.jobs().containsAll(usage.jobs().keySet()))) {
-            handovers.callOff(pair, "it has taken another job");
-            return;
-        }
-        pair.see(usage);
-        if (pair.standby() == null) {
-            // Reported while it lives, it would free its slots and erase their local state.
-            leaver.become(new Role.Stopping(exit));
-            context.flink.stop(leaver.pod());
-        } else {
-            boolean booted = pair.hasWarmStandby();
-            roster.remove(leaver);
-            handovers.freeStandby(pair, handover);
-            context.flink.cutOver(leaver.pod(), diagnostics, booted);
-        }
-    }
-
-    private void awaitLeavers(Handover handover) {
-        for (Pair pair : handover.pairs()) {
-            Worker leaver = pair.leaver;
-            if (!roster.contains(leaver)) {
-                continue;
-            }
-            if (!leaver.isStopping()) {
-                // A fault cut the cutover short.
-                endLeaver(handover, pair, leaver.pod().name() + " is handed over.");
-            } else if (context.now().isAfter(Objects.requireNonNull(pair.exit().deadline()))) {
-                roster.remove(leaver);
-                context.flink.cutOver(
-                        leaver.pod(),
-                        leaver.pod().name() + " did not stop by its deadline.",
-                        false);
-                context.volumes.bringBack(leaver);
-            }
-        }
-        if (handover.phase() == HandoverPhase.CUTTING_OVER
-                && handover.pairs().stream().noneMatch(pair -> roster.contains(pair.leaver))) {
-            handover.enter(HandoverPhase.RESUMING);
-        }
+        handovers.open(handover.leavers());
     }
 
     private void awaitJobs(Handover handover) {
-        Handover.Cutover cutover = handover.cutover();
-        Set<String> gone =
-                handover.pairs().stream().map(pair -> pair.leaver.pod().uid()).collect(toSet());
+        boolean mayRegister =
+                handover.isInherited()
+                        && context.now().isBefore(handover.openedAt.plus(REGISTRATION_TIME));
         Map<String, Recovery> jobs = new TreeMap<>();
-        handover.jobs()
-                .forEach(job -> jobs.put(job, context.flink.recovery(job, gone, cutover.at)));
+        for (JobMove move : handover.moves()) {
+            Recovery recovery = context.jobs.status(move).recovery();
+            jobs.put(
+                    move.job(),
+                    mayRegister && recovery.equals(Recovery.ENDED) ? Recovery.PENDING : recovery);
+        }
+        Handover.Cutover cutover = handover.cutover();
         planner.conclude(cutover.verdict, jobs, cutover.at, handover.deadline(), context.now())
                 .ifPresent(verdict -> handovers.end(handover, verdict));
     }

@@ -5,8 +5,10 @@ import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Progress;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Successor;
 import dev.flinkpool.plan.Usage;
 import dev.flinkpool.plan.Verdict;
+import dev.flinkpool.plan.WorkerEnd;
 import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
 import java.time.Instant;
@@ -75,8 +77,9 @@ final class Lifecycle {
                             standby
                                     ? new Role.Spare(context.now().plus(PAIRING_TIME))
                                     : new Role.Granted());
-            worker.setSeat(
-                    new Seat(workload.pool(), workload.revision(), workload.name(), context.now()));
+            worker.assign(
+                    new Assignment(
+                            workload.pool(), workload.revision(), workload.name(), context.now()));
             roster.bind(worker, pod, context.now());
             if (held) {
                 Instant since = Objects.requireNonNull(heldSince.get(pod.uid()));
@@ -99,7 +102,7 @@ final class Lifecycle {
             PodView pod =
                     seen != null ? seen : removed.getOrDefault(worker.pod().uid(), worker.pod());
             worker.see(pod, context.now());
-            worker.tenure()
+            worker.workerPod()
                     .seeNode(context.view.nodes().of(pod.node()).ending() != null, context.now());
             if (seen == null || pod.phase() == PodView.Phase.DEAD) {
                 lose(worker, pod);
@@ -114,18 +117,18 @@ final class Lifecycle {
     /** Flink has let the worker go. */
     void release(Worker worker) {
         roster.remove(worker);
-        if (worker.tenure().isOutOfContact()) {
+        if (worker.workerPod().outOfContact) {
             noteEarlyEnd(worker, "Flink lost contact with it");
             bringBack(worker);
             return;
         }
-        Pair pair = handovers.pairOf(worker);
-        if (pair != null) {
-            if (handovers.of(pair).phase().isBeforeCutover()) {
-                pair.see(Usage.slotless(Usage.Kind.IDLE));
+        TaskManagerLeaver leaver = handovers.leaverOf(worker);
+        if (leaver != null) {
+            if (handovers.of(leaver).phase().isBeforeCutover()) {
+                leaver.see(Usage.slotless(Usage.Kind.IDLE));
             }
             String text = worker.pod().name() + " has no work, and Flink has released it";
-            handovers.lose(pair, Verdict.of(Outcome.IDLE, text));
+            handovers.lose(leaver, Verdict.of(Outcome.IDLE, text));
         }
         context.volumes.demandFell();
     }
@@ -188,7 +191,7 @@ final class Lifecycle {
         if (!worker.isGranted()) {
             if (died) {
                 roster.announce(worker, Notice.of(Reason.WORKER_DIED, text));
-                worker.setbacks.crashed(context.now());
+                worker.startHistory.crashed(context.now());
             }
             roster.unbind(worker);
             return;
@@ -196,26 +199,26 @@ final class Lifecycle {
         roster.remove(worker);
         noteEarlyEnd(worker, how);
         if (worker.isStopping()) {
-            context.flink.cutOver(pod, text, false);
+            context.cutOver(worker, Successor.of(Successor.Kind.NONE), text);
         } else {
             context.observer.notice(Notice.of(Reason.WORKER_DIED, text).about(pod));
-            context.flink.died(pod, text);
+            context.flink.terminated(pod, WorkerEnd.DIED, text);
         }
         bringBack(worker);
     }
 
     private void noteEarlyEnd(Worker worker, String how) {
-        Pair pair = handovers.pairOf(worker);
-        if (pair != null) {
+        TaskManagerLeaver leaver = handovers.leaverOf(worker);
+        if (leaver != null) {
             String detail = "it stopped before its handover was done (" + how + ")";
-            handovers.lose(pair, Verdict.of(Outcome.ENDED_EARLY, detail));
+            handovers.lose(leaver, Verdict.of(Outcome.ENDED_EARLY, detail));
         }
     }
 
     /** One successor is enough. A standby is kept until the job runs again. */
     private void bringBack(Worker lost) {
-        Pair pair = handovers.pairOf(lost);
-        if (pair == null || pair.standby() == null) {
+        TaskManagerLeaver leaver = handovers.leaverOf(lost);
+        if (leaver == null || leaver.standby() == null) {
             context.volumes.bringBack(lost);
         }
     }

@@ -58,25 +58,26 @@ final class Marking {
 
     /** Whether the pod's stamp is on, or is refused and so not worth waiting for. */
     boolean isSettled(Worker worker) {
-        return worker.tenure().stamp() != null || context.calls.wasRefused(markCall(worker.pod()));
+        return worker.workerPod().stamp != null || context.calls.wasRefused(markCall(worker.pod()));
     }
 
     void admit() {
         for (Worker worker : context.roster.select(Marking::awaitsAdmission)) {
             PodView pod = worker.pod();
-            Tenure tenure = worker.tenure();
+            WorkerPod workerPod = worker.workerPod();
             Optional<Protection> protection = protectionOf(worker);
             context.calls.start(
                     "admit " + pod.uid(),
                     "admit pod " + pod.name(),
                     () -> {
-                        tenure.admitAvoiding(placement.nodesToAvoid(worker));
+                        workerPod.avoidedNodes = placement.nodesToAvoid(worker);
                         return context.cluster.admit(
-                                pod, context.epoch, protection, tenure.avoidedNodes());
+                                pod, context.epoch, protection, workerPod.avoidedNodes);
                     },
                     reply ->
                             reply.value()
-                                    .ifPresent(done -> tenure.stamped(protection, pod.version())));
+                                    .ifPresent(
+                                            done -> workerPod.stamped(protection, pod.version())));
         }
     }
 
@@ -93,8 +94,7 @@ final class Marking {
     /** The JobManager is as free to go as a worker that runs every job. */
     void weighLeader() {
         EvictionPolicy policy = context.settings.evictionPolicy();
-        Map<String, JobState> jobs =
-                policy == EvictionPolicy.AUTO ? context.flink.jobs() : Map.of();
+        Map<String, JobState> jobs = policy == EvictionPolicy.AUTO ? context.jobs.jobs() : Map.of();
         Usage jobless =
                 context.now().isBefore(startedAt.plus(JOB_PATIENCE))
                         ? STARTING
@@ -111,8 +111,8 @@ final class Marking {
 
     private void mark(Worker worker) {
         PodView pod = worker.pod();
-        Tenure tenure = worker.tenure();
-        Tenure.Stamp stamp = tenure.stamp();
+        WorkerPod workerPod = worker.workerPod();
+        WorkerPod.Stamp stamp = workerPod.stamp;
         Optional<Protection> written = stamp == null ? Optional.empty() : stamp.protection;
         // No autoscaler looks at a pod that is going anyway.
         Optional<Protection> protection = pod.isTerminating() ? written : protectionOf(worker);
@@ -128,12 +128,13 @@ final class Marking {
                     () -> context.cluster.mark(pod, context.epoch, protection),
                     reply ->
                             reply.value()
-                                    .ifPresent(done -> tenure.stamped(protection, pod.version())));
+                                    .ifPresent(
+                                            done -> workerPod.stamped(protection, pod.version())));
         }
     }
 
     private static boolean awaitsAdmission(Worker worker) {
-        return worker.progress() == Progress.ADMITTING && worker.tenure().stamp() == null;
+        return worker.progress() == Progress.ADMITTING && worker.workerPod().stamp == null;
     }
 
     private Optional<Protection> protectionOf(Worker worker) {

@@ -8,6 +8,15 @@ import java.util.Map;
 
 /** Hears what the driver does. It is called on the engine's thread, and must not block. */
 public interface Observer {
+    enum Counted {
+        /** Bytes that standbys have read from checkpoint storage while their jobs ran. */
+        FETCHED_AHEAD,
+        /** Bytes of keyed state that restarted tasks had to wait for. */
+        FETCHED_AFTER_CUTOVER,
+        /** API calls that were refused or went unanswered. */
+        API_ERRORS
+    }
+
     /** The engine does not repeat itself about a worker. */
     default void notice(Notice notice) {}
 
@@ -20,14 +29,7 @@ public interface Observer {
     /** How many TaskManagers are protected for each cause. Called at most once a second. */
     default void protectedWorkers(Map<ProtectionCause, Integer> counts) {}
 
-    /** Bytes that standbys have read from checkpoint storage while their jobs ran. */
-    default void fetchedAhead(long bytes) {}
-
-    /** Bytes of keyed state that restarted tasks had to wait for. */
-    default void fetchedAfterCutover(long bytes) {}
-
-    /** Called for each API call that was refused or went unanswered. */
-    default void apiError() {}
+    default void count(Counted what, long more) {}
 
     /**
      * Something has failed that should not have.

@@ -7,7 +7,6 @@ import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Shares;
-import dev.flinkpool.plan.Start;
 import dev.flinkpool.plan.StartPlanner;
 import java.time.Duration;
 import java.time.Instant;
@@ -101,10 +100,10 @@ final class Placement {
 
     /** A pod or a claim stays with its workload, also when new ones would go to another. */
     private boolean hasTheRightWorkload(Worker worker, NodePool pool) {
-        String workload = worker.seat().workload;
+        String workload = worker.assignment().workload;
         return context.workloadName(pool, worker.spec).equals(workload)
-                || (worker.hasPod() && pool.equals(worker.seat().chosenBy))
-                || (worker.seat().ordinal.isPresent()
+                || (worker.hasPod() && pool.equals(worker.assignment().chosenBy))
+                || (worker.assignment().ordinal.isPresent()
                         && !context.contested.contains(workload)
                         && pool.revision().equals(worker.revision())
                         && context.view.workload(workload) != null);
@@ -139,7 +138,6 @@ final class Placement {
     private void followUp(Worker worker, Map<String, Integer> counts) {
         Instant now = context.now();
         NodeNews nodes = context.view.nodes();
-        Start start = worker.start();
         PodView pod = worker.podIfAny();
         if (pod != null) {
             weighRoom(worker, pod);
@@ -148,17 +146,17 @@ final class Placement {
         boolean outdated =
                 pod != null
                         && pod.node() == null
-                        && planner.hasOutdatedRules(start, nodesToAvoid(worker), nodes, now);
-        if (!worker.isReady() && !(outdated && worker.setbacks.hasFoundNoRoom())) {
+                        && planner.hasOutdatedRules(worker, nodesToAvoid(worker), nodes, now);
+        if (!worker.isReady() && !(outdated && worker.startHistory.foundNoRoom)) {
             explain(worker);
         }
-        if (planner.isStuckInItsPool(start, context.pools.size(), now) && spill(worker, counts)) {
+        if (planner.isStuckInItsPool(worker, context.pools.size(), now) && spill(worker, counts)) {
             return;
         }
-        if (planner.isOnTheWrongNode(start, nodes)) {
-            worker.setbacks.landedOnDrainingNode();
+        if (planner.isOnTheWrongNode(worker, nodes)) {
+            worker.startHistory.landedOnDrainingNode = true;
             roster.unbind(worker);
-        } else if (outdated || planner.isStuckOnItsNode(start, now)) {
+        } else if (outdated || planner.isStuckOnItsNode(worker, now)) {
             roster.unbind(worker);
         }
     }
@@ -168,10 +166,10 @@ final class Placement {
         // Rules that are out of date say nothing of the room that a new pod would find.
         if (pod.isUnschedulable()
                 && !needsHostPort
-                && nodesToAvoid(worker).containsAll(worker.tenure().avoidedNodes())) {
-            worker.setbacks.foundNoRoom();
+                && nodesToAvoid(worker).containsAll(worker.workerPod().avoidedNodes)) {
+            worker.startHistory.foundNoRoom = true;
         }
-        worker.setbacks.blockedBy(
+        worker.startHistory.blockedBy(
                 Optional.ofNullable(worker.leaver())
                         .flatMap(
                                 leaver ->
@@ -194,7 +192,7 @@ final class Placement {
         if (trouble != null) {
             roster.announce(worker, Notice.of(trouble.reason(), subject + trouble.text()));
         } else if (worker.reports.problem() == null
-                && !context.now().isBefore(worker.tenure().since().plus(SLOW))) {
+                && !context.now().isBefore(worker.workerPod().since.plus(SLOW))) {
             String state =
                     pod.node() != null
                             ? "has not started on node " + pod.node()
@@ -221,7 +219,7 @@ final class Placement {
                         "A TaskManager did not start in pool '%s' within %d s, so it moves to"
                                 + " pool '%s'.%s",
                         from,
-                        planner.patience(worker.start(), context.pools.size()).toSeconds(),
+                        planner.patience(worker, context.pools.size()).toSeconds(),
                         next.get().name(),
                         problem == null ? "" : " " + problem.text());
         shun(from, Notice.of(Reason.SPILL_OVER, text));
@@ -239,8 +237,8 @@ final class Placement {
 
     private void put(Worker worker, NodePool pool, Map<String, Integer> counts) {
         String workload = context.workloadName(pool, worker.spec);
-        worker.setSeat(new Seat(pool.name(), pool.revision(), workload, context.now()));
-        worker.seat().chosenBy = pool;
+        worker.assign(new Assignment(pool.name(), pool.revision(), workload, context.now()));
+        worker.assignment().chosenBy = pool;
         counts.merge(pool.name(), 1, Integer::sum);
     }
 

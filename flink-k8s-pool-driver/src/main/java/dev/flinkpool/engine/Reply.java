@@ -1,10 +1,11 @@
 package dev.flinkpool.engine;
 
+import com.google.auto.value.AutoValue;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** How an API call ended. A write that is not {@code DONE} may still have landed, or may yet. */
-public final class Reply<T> {
+@AutoValue
+public abstract class Reply<T> {
     public enum Kind {
         DONE,
         /** The object is gone or has changed. The watch will say how. */
@@ -15,34 +16,18 @@ public final class Reply<T> {
         UNKNOWN
     }
 
-    private final Kind kind;
-    private final @Nullable T value;
-    private final String detail;
+    public abstract Kind kind();
 
-    private Reply(Kind kind, @Nullable T value, String detail) {
-        this.kind = kind;
-        this.value = value;
-        this.detail = detail;
-    }
+    /** Present exactly when the call is done. */
+    public abstract Optional<T> value();
+
+    public abstract String detail();
 
     public static <T> Reply<T> done(T value) {
-        return new Reply<>(Kind.DONE, value, "");
+        return new AutoValue_Reply<>(Kind.DONE, Optional.of(value), "");
     }
 
     public static <T> Reply<T> failed(Kind kind, String detail) {
-        return new Reply<>(kind, null, detail);
-    }
-
-    public Kind kind() {
-        return kind;
-    }
-
-    /** Present exactly when the call is done. */
-    public Optional<T> value() {
-        return Optional.ofNullable(value);
-    }
-
-    public String detail() {
-        return detail;
+        return new AutoValue_Reply<>(kind, Optional.empty(), detail);
     }
 }

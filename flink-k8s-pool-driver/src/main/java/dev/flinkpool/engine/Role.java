@@ -28,7 +28,7 @@ abstract class Role {
         }
     }
 
-    /** A spare whose seat has the lost worker's ordinal, and so its volume. */
+    /** A spare whose assignment has the lost worker's ordinal, and so its volume. */
     static final class Returning extends Spare {
         Returning(Instant until) {
             super(until);

@@ -59,21 +59,21 @@ final class Roster {
     }
 
     void bind(Worker worker, PodView pod, Instant now) {
-        worker.setTenure(new Tenure(pod, now));
-        worker.setbacks.gotPod();
+        worker.setWorkerPod(new WorkerPod(pod, now));
+        worker.startHistory.blockage = null;
         byPodUid.put(pod.uid(), worker);
     }
 
     /** Deletes the pod of a worker that Flink does not know. The worker will get another. */
     void unbind(Worker worker) {
         letGo(worker);
-        worker.setTenure(null);
+        worker.setWorkerPod(null);
     }
 
     /** Takes a worker that Flink does not know out of its pool, and so from its volume. */
     void unplace(Worker worker) {
         unbind(worker);
-        worker.setSeat(null);
+        worker.assign(null);
         worker.reports.clear();
         if (worker.isReturning()) {
             worker.become(new Role.Spare(((Role.Returning) worker.role()).until));

@@ -56,7 +56,7 @@ final class Scaling {
                 context.view.pods().stream().collect(groupingBy(PodView::workload));
         Map<String, List<Worker>> workers =
                 context.roster.select(Worker::isPlaced).stream()
-                        .collect(groupingBy(worker -> worker.seat().workload));
+                        .collect(groupingBy(worker -> worker.assignment().workload));
         String reserved = reservedWorkload();
         Set<String> names = new TreeSet<>(workers.keySet());
         context.view.workloads().forEach(workload -> names.add(workload.name()));
@@ -92,12 +92,12 @@ final class Scaling {
                         name, key -> new WorkloadKeeper(context, planner, key, () -> ++serial));
         List<Worker> waiting =
                 workers.stream()
-                        .filter(w -> !w.hasPod() && w.seat().ordinal.isEmpty())
+                        .filter(w -> !w.hasPod() && w.assignment().ordinal.isEmpty())
                         .collect(toList());
         Map<Integer, Worker> returning = new HashMap<>();
         workers.stream()
-                .filter(w -> !w.hasPod() && w.seat().ordinal.isPresent())
-                .forEach(w -> returning.put(w.seat().ordinal.getAsInt(), w));
+                .filter(w -> !w.hasPod() && w.assignment().ordinal.isPresent())
+                .forEach(w -> returning.put(w.assignment().ordinal.getAsInt(), w));
         WorkloadView workload = context.view.workload(name);
         if (workload == null) {
             create(keeper, name, pods, workers, waiting.size() + reserve);
@@ -154,13 +154,13 @@ final class Scaling {
             Map<Integer, Worker> returning) {
         Instant now = context.now();
         Iterator<Worker> rested =
-                waiting.stream().filter(worker -> !worker.setbacks.isResting(now)).iterator();
+                waiting.stream().filter(worker -> !worker.startHistory.isResting(now)).iterator();
         for (PodView pod : parked) {
             Worker worker = returning.get(pod.ordinal());
             if (worker == null && rested.hasNext()) {
                 worker = rested.next();
             }
-            if (worker != null && !worker.setbacks.isResting(now)) {
+            if (worker != null && !worker.startHistory.isResting(now)) {
                 context.roster.bind(worker, pod, now);
                 keeper.admitting(pod);
             }
@@ -176,7 +176,7 @@ final class Scaling {
                         .anyMatch(
                                 worker ->
                                         worker.pod().node() == null
-                                                && worker.tenure().since().isAfter(recently));
+                                                && worker.workerPod().since.isAfter(recently));
     }
 
     /**
@@ -237,7 +237,7 @@ final class Scaling {
         for (Worker worker : waiting) {
             news &= worker.reports.add(notice, "");
             if (complaint.contains(OVER_QUOTA)) {
-                worker.setbacks.blockedBy(Optional.of(Blockage.Cause.QUOTA), context.now());
+                worker.startHistory.blockedBy(Optional.of(Blockage.Cause.QUOTA), context.now());
             }
         }
         if (news) {

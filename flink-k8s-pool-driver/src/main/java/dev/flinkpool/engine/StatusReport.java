@@ -24,7 +24,7 @@ final class StatusReport {
         for (Worker worker : context.roster.select(Worker::isPlaced)) {
             byPool.computeIfAbsent(worker.pool(), key -> new ArrayList<>()).add(worker);
             if (!worker.isReady()) {
-                unready.add(worker.seat().workload);
+                unready.add(worker.assignment().workload);
             }
         }
         int ready = 0;
@@ -47,7 +47,7 @@ final class StatusReport {
     static Map<ProtectionCause, Integer> protectedWorkers(Context context) {
         Map<ProtectionCause, Integer> counts = new EnumMap<>(ProtectionCause.class);
         for (Worker worker : context.roster.select(w -> w.hasPod() && !w.pod().isTerminating())) {
-            Tenure.Stamp stamp = worker.tenure().stamp();
+            WorkerPod.Stamp stamp = worker.workerPod().stamp;
             if (stamp != null) {
                 stamp.protection
                         .map(Protection::cause)
@@ -60,9 +60,10 @@ final class StatusReport {
     private static List<String> fetches(List<Worker> workers, Handovers handovers) {
         List<String> fetches = new ArrayList<>();
         for (Worker worker : workers) {
-            Pair pair = handovers.pairOf(worker);
-            if (pair != null && !pair.fetchProgress().isEmpty()) {
-                fetches.add("The standby for " + worker.pod().name() + " " + pair.fetchProgress());
+            TaskManagerLeaver leaver = handovers.leaverOf(worker);
+            if (leaver != null && !leaver.fetchProgress().isEmpty()) {
+                fetches.add(
+                        "The standby for " + worker.pod().name() + " " + leaver.fetchProgress());
             }
         }
         return fetches;

@@ -67,7 +67,7 @@ final class Volumes {
     boolean canFollow(Worker worker) {
         return timeout.isPresent()
                 && context.isCurrent(worker.pool(), worker.revision())
-                && !context.contested.contains(worker.seat().workload);
+                && !context.contested.contains(worker.assignment().workload);
     }
 
     /** Call once Flink knows of the loss. A worker that never ran has nothing to come back for. */
@@ -79,11 +79,11 @@ final class Volumes {
 
     private void expect(String spec, String pool, String revision, PodView lost) {
         roster.add(spec, new Role.Returning(context.now().plus(timeout.orElseThrow())))
-                .setSeat(seatOf(lost, pool, revision));
+                .assign(assignmentOf(lost, pool, revision));
     }
 
-    private Seat seatOf(PodView pod, String pool, String revision) {
-        return new Seat(
+    private Assignment assignmentOf(PodView pod, String pool, String revision) {
+        return new Assignment(
                 pool, revision, pod.workload(), context.now(), OptionalInt.of(pod.ordinal()));
     }
 
@@ -94,14 +94,14 @@ final class Volumes {
         Instant now = context.now();
         for (Worker worker : roster.select(worker -> !worker.isGranted() && worker.isPlaced())) {
             Duration patience = patience(worker);
-            if (worker.seat().ordinal.isPresent()
+            if (worker.assignment().ordinal.isPresent()
                     && !worker.hasPod()
-                    && now.isAfter(worker.seat().since.plus(patience))) {
+                    && now.isAfter(worker.assignment().since.plus(patience))) {
                 // The old pod has not gone, as on a dead node. Another ordinal has another claim.
                 startAfresh(worker, "its earlier pod still holds the claim");
             } else if (context.planners
                     .start()
-                    .isStuckOnItsClaim(worker.start(), worker.isReturning(), patience, now)) {
+                    .isStuckOnItsClaim(worker, worker.isReturning(), patience, now)) {
                 discardClaim(worker, worker.pod());
             }
         }
@@ -112,7 +112,7 @@ final class Volumes {
      * ordinal may have an old claim too.
      */
     private Duration patience(Worker worker) {
-        return timeout.orElseThrow().multipliedBy(1L << worker.setbacks.claimsGivenUp());
+        return timeout.orElseThrow().multipliedBy(1L << worker.startHistory.claimsGivenUp);
     }
 
     /** The claim goes first, or the controller would give it to the pod's successor. */
@@ -137,11 +137,11 @@ final class Volumes {
      */
     private void claimDiscarded(Worker worker) {
         PodView pod = worker.pod();
-        Seat same = seatOf(pod, worker.pool(), worker.revision());
+        Assignment same = assignmentOf(pod, worker.pool(), worker.revision());
         startAfresh(worker, "pod " + pod.name() + " could not start with its claim");
-        worker.setbacks.gaveUpClaim();
+        worker.startHistory.claimsGivenUp++;
         if (pod.node() == null) {
-            worker.setSeat(same);
+            worker.assign(same);
         }
     }
 
@@ -149,7 +149,7 @@ final class Volumes {
         String text =
                 String.format(
                         "A TaskManager of workload %s gets a fresh volume, and will download its state: after %d s, %s.",
-                        worker.seat().workload, patience(worker).toSeconds(), why);
+                        worker.assignment().workload, patience(worker).toSeconds(), why);
         context.observer.notice(Notice.of(Reason.VOLUME_GIVEN_UP, text).about(worker.podIfAny()));
         roster.unplace(worker);
     }

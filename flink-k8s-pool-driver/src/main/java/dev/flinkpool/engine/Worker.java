@@ -2,27 +2,28 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.plan.Blockage;
 import dev.flinkpool.plan.Exit;
+import dev.flinkpool.plan.GrantedWorker;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Progress;
-import dev.flinkpool.plan.Resident;
 import dev.flinkpool.plan.Start;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A TaskManager that we want or have. Its {@link Role} says what for, and its {@link Progress}
- * follows from its seat and its pod. Until it is granted it may change both freely. From then on it
- * is that one pod.
+ * follows from its assignment and its pod. Until it is granted it may change both freely. From then
+ * on it is that one pod.
  */
-final class Worker implements Resident {
+final class Worker implements GrantedWorker, Start {
     final String spec;
     final Reports reports = new Reports();
-    final Setbacks setbacks = new Setbacks();
+    final StartHistory startHistory = new StartHistory();
     private Role role;
-    private @Nullable Seat seat;
-    private @Nullable Tenure tenure;
+    private @Nullable Assignment assignment;
+    private @Nullable WorkerPod workerPod;
     private @Nullable Blockage blockage;
     private boolean aboveGap;
     private boolean inherited;
@@ -74,8 +75,8 @@ final class Worker implements Resident {
         return role instanceof Role.Standby ? ((Role.Standby) role).leaver : null;
     }
 
-    /** For a standby, the exit of its leaver. */
-    @Nullable Exit replaces() {
+    @Override
+    public @Nullable Exit replaces() {
         Worker leaver = leaver();
         return leaver == null ? null : leaver.exit();
     }
@@ -95,80 +96,89 @@ final class Worker implements Resident {
         return aboveGap;
     }
 
-    Progress progress() {
-        if (tenure == null) {
-            return seat == null ? Progress.UNPLACED : Progress.PLACED;
+    @Override
+    public Progress progress() {
+        if (workerPod == null) {
+            return assignment == null ? Progress.UNPLACED : Progress.PLACED;
         }
-        return tenure.bootedAt() == null ? Progress.of(tenure.pod()) : Progress.BOOTED;
+        return workerPod.bootedAt == null ? Progress.of(workerPod.pod) : Progress.BOOTED;
     }
 
     boolean isPlaced() {
-        return seat != null;
+        return assignment != null;
     }
 
     boolean hasPod() {
-        return tenure != null;
+        return workerPod != null;
     }
 
     boolean isReady() {
         return progress().hasReached(Progress.RUNNING);
     }
 
-    Seat seat() {
-        return Objects.requireNonNull(seat, "the worker has no pool yet");
+    Assignment assignment() {
+        return Objects.requireNonNull(assignment, "the worker has no pool yet");
     }
 
-    Tenure tenure() {
-        return Objects.requireNonNull(tenure, "the worker has no pod yet");
+    WorkerPod workerPod() {
+        return Objects.requireNonNull(workerPod, "the worker has no pod yet");
     }
 
-    @Nullable PodView podIfAny() {
-        return tenure == null ? null : tenure.pod();
+    @Override
+    public @Nullable PodView podIfAny() {
+        return workerPod == null ? null : workerPod.pod;
     }
 
-    void setSeat(@Nullable Seat next) {
-        seat = next;
+    void assign(@Nullable Assignment next) {
+        assignment = next;
         reports.problemSolved();
     }
 
     /** For the roster, which indexes pods. */
-    void setTenure(@Nullable Tenure next) {
-        tenure = next;
+    void setWorkerPod(@Nullable WorkerPod next) {
+        workerPod = next;
     }
 
     void see(PodView latest, Instant now) {
-        tenure().see(latest, now);
-        if (latest.node() != null) {
-            seat().gotNode(now);
+        workerPod().see(latest, now);
+        if (latest.node() != null && assignment().firstNodeAt == null) {
+            assignment().firstNodeAt = now;
         }
     }
 
-    Start start() {
-        Start.Builder start =
-                Start.builder()
-                        .progress(progress())
-                        .placedAt(seat().since)
-                        .firstNodeAt(seat().firstNodeAt())
-                        .replaces(replaces());
-        if (tenure != null) {
-            start.pod(tenure.pod()).podSince(tenure.since()).avoidedNodes(tenure.avoidedNodes());
-        }
-        return start.build();
+    @Override
+    public Instant placedAt() {
+        return assignment().since;
+    }
+
+    @Override
+    public @Nullable Instant firstNodeAt() {
+        return assignment().firstNodeAt;
+    }
+
+    @Override
+    public Instant podSince() {
+        return workerPod().since;
+    }
+
+    @Override
+    public Set<String> avoidedNodes() {
+        return workerPod().avoidedNodes;
     }
 
     @Override
     public PodView pod() {
-        return tenure().pod();
+        return workerPod().pod;
     }
 
     @Override
     public String pool() {
-        return seat().pool;
+        return assignment().pool;
     }
 
     @Override
     public String revision() {
-        return seat().revision;
+        return assignment().revision;
     }
 
     @Override
@@ -178,16 +188,16 @@ final class Worker implements Resident {
 
     @Override
     public @Nullable Instant deletedAt() {
-        return tenure().deletedAt();
+        return workerPod().deletedAt;
     }
 
     @Override
     public @Nullable Instant noticeSeenAt() {
-        return tenure().noticeSeenAt();
+        return workerPod().noticeSeenAt;
     }
 
     @Override
     public @Nullable Instant stopAskedAt() {
-        return tenure().stopAskedAt();
+        return workerPod().stopAskedAt;
     }
 }

@@ -1,6 +1,7 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.Observer;
+import dev.flinkpool.jobs.Jobs;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;

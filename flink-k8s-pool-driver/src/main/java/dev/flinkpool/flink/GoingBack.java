@@ -2,17 +2,13 @@ package dev.flinkpool.flink;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.internals.Proxies;
 import dev.flinkpool.pod.Marks;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClient;
 import org.apache.flink.kubernetes.kubeclient.resources.KubernetesPod;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,16 +17,10 @@ import org.slf4j.LoggerFactory;
  * looks at the pod list that Flink fetches anyway, so a cluster without such pods makes no extra
  * call and runs none of the clean-up.
  */
-public final class GoingBack implements InvocationHandler {
+public final class GoingBack {
     private static final Logger LOG = LoggerFactory.getLogger(GoingBack.class);
 
-    private final FlinkKubeClient stock;
-    private final Runnable cleanUp;
-
-    private GoingBack(FlinkKubeClient stock, Runnable cleanUp) {
-        this.stock = stock;
-        this.cleanUp = cleanUp;
-    }
+    private GoingBack() {}
 
     /** The client to give to Flink's driver. */
     public static FlinkKubeClient guard(FlinkKubeClient stock, Configuration configuration) {
@@ -38,27 +28,17 @@ public final class GoingBack implements InvocationHandler {
     }
 
     static FlinkKubeClient guard(FlinkKubeClient stock, Runnable cleanUp) {
-        // A proxy, because the interface differs from one Flink to the next.
-        return (FlinkKubeClient)
-                Proxy.newProxyInstance(
-                        FlinkKubeClient.class.getClassLoader(),
-                        new Class<?>[] {FlinkKubeClient.class},
-                        new GoingBack(stock, cleanUp));
+        return Proxies.of(
+                FlinkKubeClient.class,
+                (proxy, method, arguments) -> {
+                    Object result = Proxies.passOn(stock, method, arguments);
+                    return result instanceof List
+                            ? withoutOurPods((List<?>) result, cleanUp)
+                            : result;
+                });
     }
 
-    @Override
-    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
-            throws Throwable {
-        Object result;
-        try {
-            result = method.invoke(stock, arguments);
-        } catch (InvocationTargetException e) {
-            throw e.getTargetException();
-        }
-        return result instanceof List ? withoutOurPods((List<?>) result) : result;
-    }
-
-    private List<?> withoutOurPods(List<?> listed) {
+    private static List<?> withoutOurPods(List<?> listed, Runnable cleanUp) {
         List<?> others = listed;
         try {
             others = listed.stream().filter(item -> !isOurPod(item)).collect(toList());

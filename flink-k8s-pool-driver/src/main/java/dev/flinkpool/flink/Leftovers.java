@@ -2,10 +2,12 @@ package dev.flinkpool.flink;
 
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.kube.FormatFilter;
 import dev.flinkpool.kube.Metadata;
 import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.StatusMap;
+import dev.flinkpool.kube.WorkloadType;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.Marks;
 import java.time.Duration;
@@ -13,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -23,9 +26,6 @@ import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.ReplicaSet;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 import org.apache.flink.kubernetes.utils.Constants;
@@ -109,9 +109,7 @@ final class Leftovers {
     private static void deleteWorkloads(
             KubernetesClient client, String kind, String clusterId, Set<String> foreign) {
         Class<? extends HasMetadata> type =
-                kind.equals("Deployment")
-                        ? Deployment.class
-                        : kind.equals("StatefulSet") ? StatefulSet.class : ReplicaSet.class;
+                WorkloadType.of(WorkloadKind.valueOf(kind.toUpperCase(Locale.ROOT))).model();
         // One by one, since deletecollection is a right of its own.
         for (HasMetadata workload :
                 client.resources(type)

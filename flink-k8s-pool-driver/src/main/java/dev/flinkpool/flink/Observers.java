@@ -59,18 +59,8 @@ public final class Observers implements Observer {
     }
 
     @Override
-    public void fetchedAhead(long bytes) {
-        tell(member -> member.fetchedAhead(bytes));
-    }
-
-    @Override
-    public void fetchedAfterCutover(long bytes) {
-        tell(member -> member.fetchedAfterCutover(bytes));
-    }
-
-    @Override
-    public void apiError() {
-        tell(Observer::apiError);
+    public void count(Counted what, long more) {
+        tell(member -> member.count(what, more));
     }
 
     @Override

@@ -8,20 +8,16 @@ import dev.flinkpool.engine.Engine;
 import dev.flinkpool.engine.EngineSettings;
 import dev.flinkpool.engine.FlinkPort;
 import dev.flinkpool.engine.Grant;
-import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.HandoverPlanner;
-import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Planners;
 import dev.flinkpool.plan.PodView;
-import dev.flinkpool.plan.Readiness;
-import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.ScalePlanner;
 import dev.flinkpool.plan.StartPlanner;
 import dev.flinkpool.plan.Usage;
+import dev.flinkpool.plan.WorkerEnd;
 import dev.flinkpool.pod.FixedHostPorts;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -34,7 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ResourceManagerOptions;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.apache.flink.runtime.blocklist.BlockedNodeRetriever;
 import org.apache.flink.runtime.clusterframework.ApplicationStatus;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
@@ -57,7 +53,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     private final Clock clock;
     private final Observers observers = new Observers();
     private final Map<String, PoolWorker> workersByName = new HashMap<>();
-    private Supervisor supervisor = Supervisor.NONE;
+    private ResourceManagerAdapter adapter = ResourceManagerAdapter.NONE;
     private @Nullable Passes passes;
     private @Nullable Engine engine;
 
@@ -85,8 +81,8 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     }
 
     /** Call before {@link #initialize}. */
-    public void superviseWith(Supervisor newSupervisor) {
-        supervisor = newSupervisor;
+    public void runUnder(ResourceManagerAdapter resourceManager) {
+        adapter = resourceManager;
     }
 
     /** Blocks, as Flink's own driver does: nothing may be requested before the adoption. */
@@ -116,13 +112,14 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
                                 FixedHostPorts.ofTaskManager(flinkConfig)),
                         cluster,
                         new Port(handler, blockedNodes),
+                        adapter.jobsPort(),
                         observers,
                         clock,
                         loop::wake);
         engine = started;
         backend.watch(started);
         loop.applyInputs();
-        supervisor.lead().ifPresent(started::inherit);
+        adapter.session().flatMap(LeaderSession::begin).ifPresent(started::inherit);
         List<PoolWorker> adopted = new ArrayList<>();
         started.start().forEach(pod -> adopted.add(remember(new PoolWorker(pod, null, false))));
         LOG.info("Adopted {} TaskManager pods from earlier JobManagers.", adopted.size());
@@ -141,7 +138,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         LOG.info("Deleting the cluster, since its application has ended as {}.", finalStatus);
         stopPasses();
         backend.deleteCluster();
-        supervisor.clusterDeleted();
+        adapter.session().ifPresent(LeaderSession::clusterDeleted);
     }
 
     @Override
@@ -161,7 +158,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     public void releaseResource(PoolWorker worker) {
         LOG.info("Releasing TaskManager pod {}.", worker.podName());
         workersByName.remove(worker.podName(), worker);
-        supervisor.released(worker);
+        adapter.released(worker);
         engine().release(worker.podUid());
     }
 
@@ -203,7 +200,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
     }
 
     private void stopPasses() {
-        supervisor.stepDown();
+        adapter.session().ifPresent(LeaderSession::end);
         if (passes != null) {
             passes.stop();
         }
@@ -219,7 +216,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
 
     private void pass() {
         observers.guard("run a pass", engine()::pass);
-        supervisor.afterPass();
+        adapter.afterPass();
     }
 
     private final class Port implements FlinkPort {
@@ -234,7 +231,7 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         @Override
         public Usage usage(String podName) {
             PoolWorker worker = workersByName.get(podName);
-            return worker == null ? Usage.slotless(Usage.Kind.STARTING) : supervisor.usage(worker);
+            return worker == null ? Usage.slotless(Usage.Kind.STARTING) : adapter.usage(worker);
         }
 
         @Override
@@ -243,75 +240,25 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         }
 
         @Override
-        public CompletableFuture<?> checkpoint(String jobId) {
-            return supervisor.checkpoint(jobId);
-        }
-
-        @Override
-        public Readiness prepare(PodView leaver, PodView standby) {
-            PoolWorker worker = workersByName.get(leaver.name());
-            return worker == null ? Readiness.ALWAYS : supervisor.prepare(worker, standby);
-        }
-
-        @Override
-        public Activity activity(String jobId) {
-            return supervisor.activity(jobId);
-        }
-
-        @Override
-        public boolean reserve(String jobId) {
-            return supervisor.reserve(jobId);
-        }
-
-        @Override
         public boolean applicationHasEnded() {
-            return supervisor.applicationHasEnded();
+            return adapter.session().filter(LeaderSession::applicationHasEnded).isPresent();
         }
 
         @Override
-        public Map<String, JobState> jobs() {
-            return supervisor.jobs();
-        }
-
-        @Override
-        public Readiness keepStateAtHand() {
-            return supervisor.keepStateAtHand();
-        }
-
-        @Override
-        public boolean resign(Bequest bequest) {
-            return supervisor.resign(bequest);
+        public boolean resign(LeaderTransfer transfer) {
+            return adapter.session().map(session -> session.resign(transfer)).orElse(false);
         }
 
         @Override
         public void stop(PodView pod) {
-            Optional.ofNullable(workersByName.get(pod.name())).ifPresent(supervisor::stop);
+            Optional.ofNullable(workersByName.get(pod.name())).ifPresent(adapter::stop);
         }
 
         @Override
-        public Recovery recovery(String jobId, Set<String> gone, Instant since) {
-            return supervisor.recovery(jobId, gone, since);
-        }
-
-        @Override
-        public void cutOver(PodView pod, String diagnostics, boolean standbyHasBooted) {
-            report(pod, diagnostics, standbyHasBooted ? Ending.HANDED_OVER : Ending.CUT_OVER);
-        }
-
-        @Override
-        public void died(PodView pod, String diagnostics) {
-            report(pod, diagnostics, Ending.DIED);
-        }
-
-        @Override
-        public void letGo(PodView pod, String diagnostics, boolean replace) {
-            report(pod, diagnostics, replace ? Ending.UNSTARTED : Ending.IDLE);
-        }
-
-        private void report(PodView pod, String diagnostics, Ending how) {
+        public void terminated(PodView pod, WorkerEnd how, String diagnostics) {
             PoolWorker worker = workersByName.get(pod.name());
             if (worker != null && worker.podUid().equals(pod.uid())) {
-                supervisor.terminate(
+                adapter.terminate(
                         worker,
                         how,
                         () -> {

@@ -1,9 +1,13 @@
 package dev.flinkpool.flink;
 
-import dev.flinkpool.internals.JobControl;
+import dev.flinkpool.internals.PodIds;
+import dev.flinkpool.jobs.BootedStandbys;
+import dev.flinkpool.jobs.JobMasterCalls;
+import dev.flinkpool.jobs.JobMoves;
+import dev.flinkpool.jobs.Jobs;
+import dev.flinkpool.jobs.MoveContext;
+import dev.flinkpool.jobs.PlannedRestarts;
 import dev.flinkpool.observe.PoolMetrics;
-import dev.flinkpool.warm.WarmMoves;
-import dev.flinkpool.warm.Workshop;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Arrays;
@@ -48,31 +52,32 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     private final PoolDriver driver;
     private final Clock clock;
-    private final HeldCalls held;
-    private final WarmMoves warm;
-    private final Roster roster;
+    private final HeldRegistrations registrations;
+    private final HeldRequirements requirements;
+    private final MoveContext moveContext;
+    private final RegisteredWorkers workers;
     private final Jobs jobs;
     private final PlannedRestarts plannedRestarts;
-    private final Term term;
+    private final LeaderSession session;
 
     PoolResourceManager(ResourceManagerParts parts, PoolDriver driver) {
         super(
                 driver,
                 parts.configuration(),
-                parts.rpcService(),
-                parts.leaderSessionId(),
-                parts.resourceId(),
-                parts.heartbeatServices(),
-                parts.delegationTokenManager(),
-                parts.runtimeServices().getSlotManager(),
+                parts.flink.getRpcService(),
+                parts.leaderSessionId,
+                parts.flink.getResourceId(),
+                parts.flink.getHeartbeatServices(),
+                parts.flink.getDelegationTokenManager(),
+                parts.services.getSlotManager(),
                 ResourceManagerPartitionTrackerImpl::new,
                 ClosedWorkers.blockedBeside(
                         BlocklistUtils.loadBlocklistHandlerFactory(parts.configuration()),
                         id -> driver.engine().isClosed(id.getMetadata())),
-                parts.runtimeServices().getJobLeaderIdService(),
-                parts.clusterInformation(),
-                parts.fatalErrorHandler(),
-                parts.metricGroup(),
+                parts.services.getJobLeaderIdService(),
+                parts.flink.getClusterInformation(),
+                parts.flink.getFatalErrorHandler(),
+                parts.metricGroup,
                 ActiveResourceManagerFactory.createStartWorkerFailureRater(parts.configuration()),
                 parts.configuration().get(ResourceManagerOptions.START_WORKER_RETRY_INTERVAL),
                 parts.configuration().get(ResourceManagerOptions.TASK_MANAGER_REGISTRATION_TIMEOUT),
@@ -80,7 +85,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                         .get(
                                 ResourceManagerOptions
                                         .RESOURCE_MANAGER_PREVIOUS_WORKER_RECOVERY_TIMEOUT),
-                parts.ioExecutor());
+                parts.flink.getIoExecutor());
         this.driver = driver;
         this.clock = driver.clock();
         Executor mainThread = task -> getMainThreadExecutor().execute(task);
@@ -91,33 +96,34 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         this.plannedRestarts =
                 new PlannedRestarts(
                         driver.observers(), mainThread, driver.settings().plannedRestart());
-        this.warm =
-                new WarmMoves(
-                        new Workshop(
-                                parts.rpcService(),
-                                parts.clusterInformation(),
-                                driver.settings(),
-                                driver.observers(),
-                                engineThread,
-                                parts.ioExecutor(),
-                                clock),
-                        job -> jobs.control(job).flatMap(JobControl::warm));
-        this.held =
-                new HeldCalls(
-                        new HeldRegistrations(
-                                podUid ->
-                                        driver.engine().holdsRegistration(podUid)
-                                                || warm.isTakingSlots(podUid)),
-                        new HeldRequirements(parts.configuration(), clock));
-        this.roster =
-                new Roster(
+        this.moveContext =
+                new MoveContext(
+                        parts.flink.getRpcService(),
+                        parts.flink.getClusterInformation(),
+                        driver.settings(),
+                        driver.observers(),
+                        engineThread,
+                        parts.flink.getIoExecutor(),
+                        clock);
+        BootedStandbys standbys = moveContext.standbys;
+        JobMoves moves = new JobMoves(moveContext, jobs, plannedRestarts);
+        this.registrations =
+                new HeldRegistrations(
+                        podUid ->
+                                driver.engine().holdsRegistration(podUid)
+                                        || standbys.isTakingSlots(podUid));
+        this.requirements = new HeldRequirements(parts.configuration(), clock);
+        this.workers =
+                new RegisteredWorkers(
                         driver,
-                        parts.runtimeServices().getSlotManager(),
+                        parts.services.getSlotManager(),
                         new ClosedWorkers(jobs, driver.observers(), mainThread),
                         this::getInstanceIdByResourceId,
                         super::declareResourceNeeded);
-        this.term = new Term(parts, driver, jobs, warm);
-        driver.superviseWith(new Books(driver, roster, jobs, warm, plannedRestarts, held, term));
+        this.session = new LeaderSession(parts, driver, jobs, moves, standbys);
+        driver.runUnder(
+                new PoolResourceManagerAdapter(
+                        driver, workers, moves, standbys, registrations, requirements, session));
     }
 
     /**
@@ -126,8 +132,9 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
      */
     public static ResourceManager<?> create(ResourceManagerParts parts)
             throws ReflectiveOperationException {
-        PoolDriver driver = PoolDriver.create(parts.configuration(), parts.webInterfaceUrl());
-        driver.observers().add(new PoolMetrics(parts.metricGroup()));
+        PoolDriver driver =
+                PoolDriver.create(parts.configuration(), parts.flink.getWebInterfaceUrl());
+        driver.observers().add(new PoolMetrics(parts.metricGroup));
         return create(parts, driver);
     }
 
@@ -168,21 +175,21 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             Supplier<CompletableFuture<RegistrationResponse>> register) {
         ResourceID id = call.getResourceId();
         if (driver.engine().holdsRegistration(id.getMetadata())) {
-            warm.booted(id, call.getTaskExecutorAddress());
+            moveContext.standbys.add(PodIds.of(id), call.getTaskExecutorAddress());
             driver.engine().booted(id.getMetadata());
         }
-        return held.registrations.offer(
+        return registrations.offer(
                 id.getMetadata(),
                 () -> {
                     driver.engine().booted(id.getMetadata());
                     PoolWorker worker = driver.workerNamed(id);
-                    if (worker == null || !roster.isLive(worker, id)) {
+                    if (worker == null || !workers.isLive(worker, id)) {
                         // Flink knows only the name, and would drop the pod that has it now.
                         return CompletableFuture.completedFuture(
                                 new TaskExecutorRegistrationRejection(
                                         "This TaskManager has been released or replaced."));
                     }
-                    roster.addIfNew(
+                    workers.addIfNew(
                             worker,
                             () ->
                                     new WorkerProcess(
@@ -229,7 +236,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     final void beforeSlotReport(ResourceID id, SlotReport report) {
         PoolWorker worker = driver.workerNamed(id);
         if (worker != null && report.hasAllocatedSlot()) {
-            roster.countAsRequested(worker);
+            workers.countAsRequested(worker);
         }
     }
 
@@ -238,7 +245,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
      */
     final CompletableFuture<Acknowledge> onRequirements(
             ResourceRequirements call, Supplier<CompletableFuture<Acknowledge>> declare) {
-        return held.requirements.offer(call, declare);
+        return requirements.offer(call, declare);
     }
 
     @Override
@@ -247,14 +254,14 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
             jobs.failed(job.toString());
         }
         if (status.isGloballyTerminalState()) {
-            term.jobEnded(job.toString());
+            session.jobEnded(job.toString());
         }
         super.disconnectJobManager(job, status, cause);
     }
 
     @Override
     protected void removeJob(JobID job, Exception cause) {
-        held.requirements.forget(job.toString());
+        requirements.forget(job.toString());
         jobs.removed(job.toString());
         super.removeJob(job, cause);
     }
@@ -267,12 +274,12 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     @Override
     public CompletableFuture<Boolean> leavesToNextLeader(String podUid) {
-        return CompletableFuture.completedFuture(term.leavesToNextLeader(podUid));
+        return CompletableFuture.completedFuture(session.leavesToNextLeader(podUid));
     }
 
     @Override
     public void onNewTokensObtained(byte[] tokens) throws Exception {
-        warm.useTokens(tokens);
+        moveContext.useTokens(tokens);
         super.onNewTokensObtained(tokens);
     }
 
@@ -281,7 +288,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
         PoolWorker worker = driver.workerNamed(id);
         // A StatefulSet's earlier pod of this name may say its goodbye late. All say theirs to a
         // leader that has withdrawn its address, and Flink would release them if it still ran.
-        if (!term.hasResigned() && (worker == null || roster.isLive(worker, id))) {
+        if (!session.hasResigned() && (worker == null || workers.isLive(worker, id))) {
             super.disconnectTaskManager(id, cause);
         }
     }
@@ -294,22 +301,22 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
 
     @Override
     protected void onWorkerRegistered(PoolWorker worker, WorkerResourceSpec reported) {
-        WorkerProcess process = roster.processOf(worker);
+        WorkerProcess process = workers.processOf(worker);
         if (process == null) {
             super.onWorkerRegistered(worker, reported);
             return;
         }
         super.onWorkerRegistered(worker, process.spec());
         process.markRegistered();
-        if (worker.requestedAs() == null) {
+        if (worker.requestedAs == null) {
             // Flink counts an adopted worker from now on, and its last declaration did not.
-            roster.declareAgain();
+            workers.declareAgain();
         }
         driver.wake();
     }
 
     @Override
     public void declareResourceNeeded(Collection<ResourceDeclaration> fromSlotManager) {
-        roster.needed(fromSlotManager);
+        workers.needed(fromSlotManager);
     }
 }

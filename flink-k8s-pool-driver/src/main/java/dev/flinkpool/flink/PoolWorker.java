@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.internals.PodIds;
 import dev.flinkpool.plan.PodView;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.clusterframework.types.ResourceIDRetrievable;
@@ -9,16 +10,18 @@ import org.jspecify.annotations.Nullable;
 /** A TaskManager that Flink has been given: one incarnation of one pod. */
 public final class PoolWorker implements ResourceIDRetrievable {
     private final ResourceID id;
-    private final @Nullable WorkerResourceSpec requestedAs;
-    private final boolean wasStandby;
+
+    /** Null for a worker that was adopted from an earlier JobManager. */
+    final @Nullable WorkerResourceSpec requestedAs;
+
+    final boolean wasStandby;
 
     PoolWorker(PodView pod, @Nullable WorkerResourceSpec requestedAs, boolean wasStandby) {
-        this.id = new ResourceID(pod.name(), pod.uid());
+        this.id = PodIds.toFlink(pod.id());
         this.requestedAs = requestedAs;
         this.wasStandby = wasStandby;
     }
 
-    /** The pod's name, with its UID as metadata. Flink compares the name only. */
     @Override
     public ResourceID getResourceID() {
         return id;
@@ -30,14 +33,5 @@ public final class PoolWorker implements ResourceIDRetrievable {
 
     public String podUid() {
         return id.getMetadata();
-    }
-
-    /** Null for a worker that was adopted from an earlier JobManager. */
-    @Nullable WorkerResourceSpec requestedAs() {
-        return requestedAs;
-    }
-
-    boolean wasStandby() {
-        return wasStandby;
     }
 }

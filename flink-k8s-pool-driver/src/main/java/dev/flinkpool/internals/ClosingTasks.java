@@ -69,14 +69,13 @@ final class ClosingTasks {
     }
 
     void endedWith(ResourceID taskManager) {
-        String incarnation = taskManager.getStringWithMetadata();
+
         open.values()
                 .removeIf(
                         slot ->
-                                slot.getTaskManagerLocation()
-                                        .getResourceID()
-                                        .getStringWithMetadata()
-                                        .equals(incarnation));
+                                PodIds.areSame(
+                                        slot.getTaskManagerLocation().getResourceID(),
+                                        taskManager));
     }
 
     /** Call again until it is true. A call that is lost with its process holds up no later one. */

@@ -253,7 +253,7 @@ public final class JobControl {
         if (pause == null) {
             pause =
                     new Pause(
-                            warm == null ? Succession.NONE : warm.beginSuccession(),
+                            warm == null ? null : warm.beginReplacement(),
                             new ClosingTasks(members.closing),
                             slots.connected());
             pollLater(pause);

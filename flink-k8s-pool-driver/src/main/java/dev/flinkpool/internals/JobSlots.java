@@ -33,8 +33,7 @@ final class JobSlots {
 
     /** Leaves a later pod of the same name alone. */
     void disconnect(ResourceID dead) {
-        if (connected.stream()
-                .anyMatch(id -> id.getStringWithMetadata().equals(dead.getStringWithMetadata()))) {
+        if (connected.stream().anyMatch(id -> PodIds.areSame(id, dead))) {
             CompletableFuture<?> unused =
                     master.disconnectTaskManager(
                             dead, new FlinkException("The TaskManager has died."));

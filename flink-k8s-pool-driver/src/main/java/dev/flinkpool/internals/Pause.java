@@ -1,12 +1,15 @@
 package dev.flinkpool.internals;
 
+import dev.flinkpool.plan.PodId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * From the first stopped task until all may run again: the old ones have closed, and none could go
@@ -19,27 +22,27 @@ final class Pause {
     final List<Scheduling.Interruption> interruptions = new ArrayList<>();
     final ClosingTasks closing;
 
-    private final Succession succession;
+    private final @Nullable SlotReplacement replacement;
     private final Set<ResourceID> connected;
 
-    /** With the pod's UID, since a StatefulSet's next pod has the same name. */
-    private final Set<String> leavers = new HashSet<>();
+    private final Set<PodId> leavers = new HashSet<>();
 
     private final Deadline leaversDue = Deadline.fromNow(LEAVER_PATIENCE);
     private Deadline slotsDue = Deadline.now();
     private boolean moreLeaversMayFollow = true;
 
     /**
+     * @param replacement null if Flink finds the slots, as after any failure
      * @param connected a live view of the JobMaster's TaskManagers
      */
-    Pause(Succession succession, ClosingTasks closing, Set<ResourceID> connected) {
-        this.succession = succession;
+    Pause(@Nullable SlotReplacement replacement, ClosingTasks closing, Set<ResourceID> connected) {
+        this.replacement = replacement;
         this.closing = closing;
         this.connected = connected;
     }
 
     void expect(ResourceID leaver, Duration slotPatience) {
-        leavers.add(leaver.getStringWithMetadata());
+        leavers.add(PodIds.of(leaver));
         moreLeaversMayFollow = true;
         if (slotPatience.compareTo(slotsDue.timeLeft()) > 0) {
             slotsDue = Deadline.fromNow(slotPatience);
@@ -51,7 +54,7 @@ final class Pause {
     }
 
     boolean isLeaver(ResourceID taskManager) {
-        return leavers.contains(taskManager.getStringWithMetadata());
+        return leavers.contains(PodIds.of(taskManager));
     }
 
     boolean isOverdue() {
@@ -63,27 +66,27 @@ final class Pause {
                 !isOverdue()
                         && (!closing.haveClosed()
                                 || moreLeaversMayFollow
-                                || succession.isUnderWay()
+                                || (replacement != null && replacement.isUnderWay())
                                 || couldGoToALeaver());
         if (mustWait) {
             return false;
         }
         boolean awaitSlots = slotsDue.hasTimeLeft();
         interruptions.removeIf(interruption -> interruption.tryResume(awaitSlots));
-        if (interruptions.isEmpty()) {
-            succession.end();
+        if (interruptions.isEmpty() && replacement != null) {
+            replacement.end();
         }
         return interruptions.isEmpty();
     }
 
     void abandon() {
-        succession.end();
+        Optional.ofNullable(replacement).ifPresent(SlotReplacement::end);
         interruptions.forEach(Scheduling.Interruption::abandon);
     }
 
     private boolean couldGoToALeaver() {
         return List.copyOf(connected).stream()
                 .filter(this::isLeaver)
-                .anyMatch(leaver -> !succession.tryToPartWith(leaver));
+                .anyMatch(leaver -> replacement == null || !replacement.tryToPartWith(leaver));
     }
 }

@@ -7,17 +7,17 @@ import java.lang.reflect.Proxy;
 import org.jspecify.annotations.Nullable;
 
 /** For stand-ins whose interface differs between Flink's versions. */
-final class Proxies {
+public final class Proxies {
     private Proxies() {}
 
-    static <T> T of(Class<T> type, InvocationHandler handler) {
+    public static <T> T of(Class<T> type, InvocationHandler handler) {
         return type.cast(
                 Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     /** Throws what the target throws, since Flink tells failures apart by their types. */
-    static @Nullable Object passOn(Object target, Method method, Object @Nullable [] arguments)
-            throws Throwable {
+    public static @Nullable Object passOn(
+            Object target, Method method, Object @Nullable [] arguments) throws Throwable {
         try {
             return method.invoke(target, arguments);
         } catch (InvocationTargetException e) {

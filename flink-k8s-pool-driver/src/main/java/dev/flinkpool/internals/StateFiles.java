@@ -2,28 +2,26 @@ package dev.flinkpool.internals;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.runtime.OperatorIDPair;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
-import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionVertex;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
-import org.apache.flink.runtime.taskmanager.TaskManagerLocation;
 
-/** The files of one checkpoint that are worth fetching for the tasks on one TaskManager. */
+/** The files of one checkpoint that are worth fetching for some tasks. */
 public final class StateFiles {
     public final long checkpoint;
     public final List<StreamStateHandle> files = new ArrayList<>();
 
-    StateFiles(CompletedCheckpoint completed, ExecutionGraph graph, ResourceID taskManager) {
+    StateFiles(CompletedCheckpoint completed, ExecutionGraph graph, Set<String> tasks) {
         checkpoint = completed.getCheckpointID();
         for (ExecutionVertex task : graph.getAllExecutionVertices()) {
-            TaskManagerLocation location = task.getCurrentAssignedResourceLocation();
-            if (location != null && location.getResourceID().equals(taskManager)) {
+            if (tasks.contains(task.getID().toString())) {
                 for (OperatorIDPair id : task.getJobVertex().getOperatorIDs()) {
                     OperatorState operator =
                             completed.getOperatorStates().get(id.getGeneratedOperatorID());

@@ -59,6 +59,13 @@ final class UserRequests implements InvocationHandler {
         return requests;
     }
 
+    /** Flink's own scheduler, whether or not one of these stands before it. */
+    static Object unwrap(Object scheduler) {
+        return Proxy.isProxyClass(scheduler.getClass())
+                ? ((UserRequests) Proxy.getInvocationHandler(scheduler)).scheduler
+                : scheduler;
+    }
+
     boolean hasSavepointUnderWay() {
         return savepoints.get() > 0;
     }

@@ -1,14 +1,20 @@
 package dev.flinkpool.internals;
 
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.Layout;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Slot;
 import java.io.Serializable;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -20,7 +26,6 @@ import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.executiongraph.DefaultExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
-import org.apache.flink.runtime.executiongraph.ExecutionVertex;
 import org.apache.flink.runtime.executiongraph.JobInformation;
 import org.apache.flink.runtime.jobmaster.JobMaster;
 import org.apache.flink.runtime.jobmaster.RpcTaskManagerGateway;
@@ -39,7 +44,7 @@ public final class WarmControl {
     static final class Members {
         final ClosedSlots.Members slots;
         final HiddenField<Map<ResourceID, ?>> taskManagers;
-        final Places.Members places = new Places.Members();
+        final TaskPlacement.Members places = new TaskPlacement.Members();
         final HiddenField<JobInformation> job =
                 new HiddenField<>(
                         DefaultExecutionGraph.class, "jobInformation", JobInformation.class);
@@ -70,11 +75,11 @@ public final class WarmControl {
     }
 
     private final JobMaster master;
-    private final Places places;
+    private final TaskPlacement places;
     private final Scheduling scheduling;
     private final Executor mainThread;
     private final Members members;
-    private @Nullable SlotSuccession succession;
+    private @Nullable SlotReplacement replacement;
 
     WarmControl(
             JobMaster master,
@@ -84,7 +89,8 @@ public final class WarmControl {
             Members members) {
         this.master = master;
         this.places =
-                new Places(scheduler, scheduling, members.slots.poolOf(master), members.places);
+                new TaskPlacement(
+                        scheduler, scheduling, members.slots.poolOf(master), members.places);
         this.scheduling = scheduling;
         this.mainThread = mainThread;
         this.members = members;
@@ -111,13 +117,14 @@ public final class WarmControl {
     }
 
     /** The RPC address of each TaskManager that has a slot of the job. A lost standby has none. */
-    public CompletableFuture<Map<ResourceID, String>> taskManagers() {
+    public CompletableFuture<Map<PodId, String>> taskManagers() {
         return CompletableFuture.supplyAsync(
                 () -> {
-                    Map<ResourceID, String> addresses = new HashMap<>();
+                    Map<PodId, String> addresses = new HashMap<>();
                     for (ResourceID id : members.taskManagers.get(master).keySet()) {
                         if (members.slots.poolOf(master).containsSlots(id)) {
-                            addresses.put(id, members.gateway.get(connected(id)).getAddress());
+                            addresses.put(
+                                    PodIds.of(id), members.gateway.get(connected(id)).getAddress());
                         }
                     }
                     return addresses;
@@ -130,8 +137,8 @@ public final class WarmControl {
      *
      * @param blockable for the coordinator's lock, which is held while a checkpoint is stored
      */
-    public CompletableFuture<Optional<StateFiles>> filesOn(
-            ResourceID taskManager, long knownCheckpoint, Executor blockable) {
+    public CompletableFuture<Optional<StateFiles>> filesFor(
+            JobMove move, PodId standby, long knownCheckpoint, Executor blockable) {
         return CompletableFuture.supplyAsync(scheduling::runningGraph, mainThread)
                 .thenApply(graph -> graph.map(ExecutionGraph::getCheckpointCoordinator))
                 .thenCompose(
@@ -140,78 +147,73 @@ public final class WarmControl {
                 .thenApplyAsync(
                         latest ->
                                 latest.filter(it -> it.getCheckpointID() != knownCheckpoint)
-                                        .flatMap(it -> filesOf(it, taskManager)),
+                                        .flatMap(it -> filesOf(it, move, standby)),
                         mainThread);
     }
 
     /**
-     * Gives the job a slot on the standby for each that it has on the leaver. Call it in the same
-     * step as {@link JobControl#vacate}, after that.
+     * Gives the job the slots that the layout has on this standby. Call it in the same step as
+     * {@link JobControl#vacate}, after that.
      *
      * @param allocate has the standby allocate the slots. It must offer them afterwards
      * @return false if the job has no task to move
      */
     public CompletableFuture<Boolean> takeOver(
-            ResourceID leaver,
-            ResourceID standby,
+            JobMove move,
+            PodId standby,
             Function<List<SlotOffer>, CompletableFuture<List<SlotOffer>>> allocate) {
-        return CompletableFuture.completedFuture(leaver)
-                .thenComposeAsync(id -> replace(id, standby, allocate), mainThread);
+        return CompletableFuture.completedFuture(move)
+                .thenComposeAsync(same -> replace(move, standby, allocate), mainThread);
     }
 
-    /**
-     * One task for each slot, with a standby's slots in place of its leaver's. Empty while the
-     * adaptive scheduler restarts the job.
-     */
-    public CompletableFuture<Map<AllocationID, String>> places() {
+    /** For the next leader: one task for each slot of the layout. */
+    public CompletableFuture<Map<AllocationID, String>> places(JobMove move) {
         return CompletableFuture.supplyAsync(
                 () -> {
-                    Map<AllocationID, String> places = new HashMap<>();
-                    scheduling
-                            .runningGraph()
-                            .ifPresent(
-                                    graph ->
-                                            graph.getAllExecutionVertices()
-                                                    .forEach(task -> note(task, places)));
-                    return places;
+                    Map<AllocationID, String> tasks = new HashMap<>();
+                    List<Slot> slots =
+                            replacement == null || replacement.hasEnded()
+                                    ? places.slots()
+                                    : replacement.slotsBefore;
+                    for (Slot target : new Layout(move, slots).targets().values()) {
+                        target.tasks()
+                                .forEach(
+                                        task ->
+                                                tasks.put(
+                                                        places.successorOf(
+                                                                TaskPlacement.idOf(target)),
+                                                        task));
+                    }
+                    return tasks;
                 },
                 mainThread);
     }
 
-    private void note(ExecutionVertex task, Map<AllocationID, String> places) {
-
-        Optional.ofNullable(task.getCurrentExecutionAttempt().getAssignedAllocationID())
-                .or(task::findLastAllocation)
-                .map(this.places::successorOf)
-                .ifPresent(slot -> places.put(slot, task.getID().toString()));
-    }
-
     private CompletableFuture<Boolean> replace(
-            ResourceID leaver,
-            ResourceID standby,
+            JobMove move,
+            PodId standby,
             Function<List<SlotOffer>, CompletableFuture<List<SlotOffer>>> allocate) {
-        SlotSuccession current = succession;
+        SlotReplacement current = replacement;
         if (current == null || current.hasEnded()) {
             return CompletableFuture.completedFuture(false);
         }
-        Object registration = connected(standby);
+        Object registration = connected(PodIds.toFlink(standby));
         var gateway =
                 new RpcTaskManagerGateway(
                         members.gateway.get(registration), master.getFencingToken());
         return current.replace(
-                        leaver, members.location.get(registration), gateway, allocate, mainThread)
+                        move, members.location.get(registration), gateway, allocate, mainThread)
                 .thenApply(done -> true);
     }
 
-    Succession beginSuccession() {
-        SlotSuccession begun =
-                new SlotSuccession(
+    SlotReplacement beginReplacement() {
+        replacement =
+                new SlotReplacement(
                         members.slots.serviceOf(master),
                         members.slots.poolOf(master),
                         scheduling,
                         places);
-        succession = begun;
-        return begun;
+        return replacement;
     }
 
     private Object connected(ResourceID id) {
@@ -222,8 +224,14 @@ public final class WarmControl {
         return found;
     }
 
-    private Optional<StateFiles> filesOf(CompletedCheckpoint checkpoint, ResourceID taskManager) {
-        return scheduling.runningGraph().map(it -> new StateFiles(checkpoint, it, taskManager));
+    private Optional<StateFiles> filesOf(
+            CompletedCheckpoint checkpoint, JobMove move, PodId standby) {
+        Set<String> tasks = new HashSet<>();
+        new Layout(move, places.slots())
+                .arrivingAt(standby)
+                .values()
+                .forEach(slot -> tasks.addAll(slot.tasks()));
+        return scheduling.runningGraph().map(it -> new StateFiles(checkpoint, it, tasks));
     }
 
     private static Optional<CompletedCheckpoint> latestOf(

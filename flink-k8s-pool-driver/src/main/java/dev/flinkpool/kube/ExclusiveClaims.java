@@ -1,6 +1,7 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.pod.Marks;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
@@ -11,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Notes on a pod that it mounts a claim which a pod on another node may have to give up first. */
-public final class ExclusiveClaims implements AdmissionStep {
+public final class ExclusiveClaims implements Consumer<Pod> {
     private static final Logger LOG = LoggerFactory.getLogger(ExclusiveClaims.class);
 
     private final KubeApi api;
@@ -22,7 +23,7 @@ public final class ExclusiveClaims implements AdmissionStep {
     }
 
     @Override
-    public void apply(Pod admitted) {
+    public void accept(Pod admitted) {
         Metadata.each(admitted.getSpec().getVolumes())
                 .flatMap(volume -> Stream.ofNullable(volume.getPersistentVolumeClaim()))
                 .map(PersistentVolumeClaimVolumeSource::getClaimName)

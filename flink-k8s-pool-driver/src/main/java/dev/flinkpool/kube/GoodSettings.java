@@ -1,20 +1,18 @@
 package dev.flinkpool.kube;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.flinkpool.config.NodePoolObject;
+import dev.flinkpool.pod.ModelJson;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.JsonProcessingException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ArrayNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** Inputs that gave valid pools, in a form that the next leader can start from. */
 final class GoodSettings {
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     final Map<String, String> data;
     final List<NodePoolObject> objects;
@@ -28,8 +26,8 @@ final class GoodSettings {
     static Optional<GoodSettings> parse(String json) {
         JsonNode tree;
         try {
-            tree = JSON.readTree(json);
-        } catch (JsonProcessingException e) {
+            tree = ModelJson.parse(json);
+        } catch (IllegalArgumentException e) {
             return Optional.empty();
         }
         JsonNode entries = tree.path("data");
@@ -41,10 +39,12 @@ final class GoodSettings {
     }
 
     String toJson() {
-        ObjectNode tree = JSON.createObjectNode();
-        data.forEach(tree.putObject("data")::put);
-        ArrayNode nodePools = tree.putArray("nodePools");
-        objects.forEach(object -> nodePools.add(JSON.<JsonNode>valueToTree(object.toJson())));
-        return tree.toString();
+        return ModelJson.tree(
+                        Map.of(
+                                "data",
+                                data,
+                                "nodePools",
+                                objects.stream().map(NodePoolObject::toJson).collect(toList())))
+                .toString();
     }
 }

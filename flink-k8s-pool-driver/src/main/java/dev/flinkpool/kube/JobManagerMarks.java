@@ -78,8 +78,7 @@ public final class JobManagerMarks implements Observer {
     }
 
     private void mark(Pod pod, Protection protection) {
-        Map<String, Optional<String>> changes =
-                EvictionMarks.changes(pod, protection.protect(), protection.reason());
+        Map<String, Optional<String>> changes = EvictionMarks.changes(pod, protection);
         if (!changes.isEmpty() && !pod.isMarkedForDeletion()) {
             lastWrite =
                     api.patch(

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
@@ -26,17 +27,19 @@ import org.jspecify.annotations.Nullable;
 /** The engine's port to a real cluster, and the watches that feed its view. */
 public final class KubeCluster implements ClusterPort {
     private final KubeApi api;
-    private final WorkloadType<?> type;
+    private final WorkloadType type;
     private final OwnerReference owner;
     private final Templates templates;
     private final PodCache cache;
-    private final WorkloadWrites<?> workloads;
+    private final WorkloadWrites workloads;
     private final PodWrites pods;
     private final StatusMap status;
     private @Nullable FormatFilter filter;
 
     /**
      * @param owner the JobManager's Deployment
+     * @param steps change a copy of each parked pod as it is admitted. They may block, and are
+     *     tried again if they throw
      */
     public KubeCluster(
             KubeApi api,
@@ -44,7 +47,7 @@ public final class KubeCluster implements ClusterPort {
             OwnerReference owner,
             Templates templates,
             ClusterTopology topology,
-            List<AdmissionStep> steps,
+            List<Consumer<Pod>> steps,
             StatusMap status) {
         this.status = status;
         this.cache = topology.pods();
@@ -52,7 +55,7 @@ public final class KubeCluster implements ClusterPort {
         this.type = WorkloadType.of(kind);
         this.owner = owner;
         this.templates = templates;
-        this.workloads = new WorkloadWrites<>(api, type, owner);
+        this.workloads = new WorkloadWrites(api, type, owner);
         this.pods = new PodWrites(api, cache, steps);
     }
 
@@ -66,14 +69,10 @@ public final class KubeCluster implements ClusterPort {
                 ListWatch.Polling.QUICK,
                 api.client().pods().withLabel(Marks.OWNER_LABEL, owner.getUid()),
                 new PodListener(view));
-        watchWorkloads(type, view);
-    }
-
-    private <T extends HasMetadata> void watchWorkloads(WorkloadType<T> ofType, FormatFilter view) {
         api.follow(
-                ofType.plural(),
+                type.plural(),
                 ListWatch.Polling.QUICK,
-                api.client().resources(ofType.model()).withLabel(Marks.OWNER_LABEL, owner.getUid()),
+                api.client().resources(type.model()).withLabel(Marks.OWNER_LABEL, owner.getUid()),
                 new WorkloadListener<>(view));
     }
 

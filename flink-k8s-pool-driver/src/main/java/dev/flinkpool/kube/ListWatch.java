@@ -6,9 +6,9 @@ import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -62,9 +62,9 @@ public final class ListWatch<T extends HasMetadata> {
         void removed(T lastState);
     }
 
-    /** Passes on all of a few objects whenever one changes. */
+    /** Passes on all of a few objects by name, whenever one changes. */
     static final class Whole<T extends HasMetadata> implements Listener<T> {
-        private final Map<String, T> byName = new HashMap<>();
+        private final Map<String, T> byName = new TreeMap<>();
         private final Consumer<Collection<T>> onChange;
 
         Whole(Consumer<Collection<T>> onChange) {

@@ -202,7 +202,7 @@ public final class LivePools {
         }
         refusal = fault;
         status.settings(
-                fault.isEmpty() ? "Accepted" : "Refused: " + fault,
+                fault.isEmpty() ? "Accepted" : StatusMap.REFUSED + ": " + fault,
                 versionOf(seen),
                 isFixed() ? "" : Objects.requireNonNull(good).toJson());
     }

@@ -1,30 +1,28 @@
 package dev.flinkpool.kube;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.flinkpool.config.NodePoolObject;
 import dev.flinkpool.config.PoolSettings;
+import dev.flinkpool.pod.ModelJson;
 import java.net.HttpURLConnection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 
 /** Follows OpenYurt's NodePool objects, from the first time that they are needed. */
-final class NodePoolWatch implements ListWatch.Listener<GenericKubernetesResource> {
+final class NodePoolWatch {
     private static final String GROUP = "apps.openyurt.io";
     private static final String VERSION = "v1beta1";
     private static final String PLURAL = "nodepools";
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     static final Rule RIGHT =
             Rule.inCluster(
                     GROUP, PLURAL, List.of("list", "watch"), "select node pools by their labels");
 
     private final KubeApi api;
-    private final Map<String, NodePoolObject> objects = new TreeMap<>();
+    private volatile List<NodePoolObject> objects = List.of();
     private boolean following;
 
     NodePoolWatch(KubeApi api) {
@@ -54,7 +52,13 @@ final class NodePoolWatch implements ListWatch.Listener<GenericKubernetesResourc
                     PLURAL,
                     ListWatch.Polling.SLOWING,
                     api.client().genericKubernetesResources(type),
-                    this);
+                    new ListWatch.Whole<>(
+                            all ->
+                                    objects =
+                                            all.stream()
+                                                    .map(ModelJson::tree)
+                                                    .map(NodePoolObject::of)
+                                                    .collect(toList())));
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
                 throw e;
@@ -68,23 +72,7 @@ final class NodePoolWatch implements ListWatch.Listener<GenericKubernetesResourc
     }
 
     /** By name. Empty until {@link #follow} has succeeded. */
-    synchronized List<NodePoolObject> objects() {
-        return List.copyOf(objects.values());
-    }
-
-    @Override
-    public synchronized void listed(List<GenericKubernetesResource> all, long version) {
-        objects.clear();
-        all.forEach(this::changed);
-    }
-
-    @Override
-    public synchronized void changed(GenericKubernetesResource object) {
-        objects.put(object.getMetadata().getName(), NodePoolObject.of(JSON.valueToTree(object)));
-    }
-
-    @Override
-    public synchronized void removed(GenericKubernetesResource lastState) {
-        objects.remove(lastState.getMetadata().getName());
+    List<NodePoolObject> objects() {
+        return objects;
     }
 }

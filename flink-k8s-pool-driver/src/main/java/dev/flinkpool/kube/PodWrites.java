@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.DeleteOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ListOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -28,9 +29,9 @@ final class PodWrites {
 
     private final KubeApi api;
     private final PodCache cache;
-    private final List<AdmissionStep> steps;
+    private final List<Consumer<Pod>> steps;
 
-    PodWrites(KubeApi api, PodCache cache, List<AdmissionStep> steps) {
+    PodWrites(KubeApi api, PodCache cache, List<Consumer<Pod>> steps) {
         this.api = api;
         this.cache = cache;
         this.steps = steps;
@@ -59,7 +60,7 @@ final class PodWrites {
                         (key, value) ->
                                 annotations.compute(key, (same, old) -> value.orElse(null)));
         admitted.getMetadata().setAnnotations(annotations);
-        steps.forEach(step -> step.apply(admitted));
+        steps.forEach(step -> step.accept(admitted));
         NodeRules.avoidNodes(admitted.getSpec(), avoidNodes);
         cache.answered(api.patch(parked, AdmissionPatch.of(parked, admitted)));
         return true;
@@ -148,10 +149,7 @@ final class PodWrites {
                         .map(Protection::moves)
                         .filter(moves -> !moves.isEmpty())
                         .map(MovesAnnotation::format));
-        protection.ifPresent(
-                wanted ->
-                        changes.putAll(
-                                EvictionMarks.changes(pod, wanted.protect(), wanted.reason())));
+        protection.ifPresent(wanted -> changes.putAll(EvictionMarks.changes(pod, wanted)));
         Map<String, String> present = Metadata.annotations(pod);
         changes.entrySet()
                 .removeIf(

@@ -9,7 +9,7 @@ import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 
 /** Follows the ConfigMap of live settings. */
-final class SettingsWatch implements ListWatch.Listener<ConfigMap> {
+final class SettingsWatch {
     static final Rule RIGHT =
             Rule.inNamespace(
                     "", "configmaps", List.of("list", "watch"), "follow the pools' ConfigMap");
@@ -28,7 +28,7 @@ final class SettingsWatch implements ListWatch.Listener<ConfigMap> {
                 "configmaps",
                 ListWatch.Polling.QUICK,
                 api.client().configMaps().withField("metadata.name", name),
-                watch);
+                new ListWatch.Whole<>(maps -> watch.latest = maps.stream().findFirst()));
         return watch;
     }
 
@@ -54,20 +54,5 @@ final class SettingsWatch implements ListWatch.Listener<ConfigMap> {
                     name, binary.keySet());
         }
         return Objects.requireNonNullElse(seen.get().getData(), Map.of());
-    }
-
-    @Override
-    public void listed(List<ConfigMap> matching, long version) {
-        latest = matching.stream().findFirst();
-    }
-
-    @Override
-    public void changed(ConfigMap map) {
-        latest = Optional.of(map);
-    }
-
-    @Override
-    public void removed(ConfigMap lastState) {
-        latest = Optional.empty();
     }
 }

@@ -45,6 +45,10 @@ public final class StatusMap implements Observer {
     public static final String UNPLACED = "unplaced";
     public static final String UNPLACED_REASON = "unplacedReason";
     public static final String SETTINGS = "settings";
+
+    /** How the value of {@link #SETTINGS} begins while the last good ones are in use. */
+    public static final String REFUSED = "Refused";
+
     public static final String SETTINGS_VERSION = "settingsVersion";
     public static final String LEFT_ALONE = "leftAlone";
     public static final String VERSION = "version";

@@ -5,6 +5,7 @@ import dev.flinkpool.engine.Reply;
 import dev.flinkpool.plan.WorkloadView;
 import dev.flinkpool.pod.JsonPatch;
 import dev.flinkpool.pod.Marks;
+import dev.flinkpool.pod.ModelJson;
 import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.util.Comparator;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.BooleanNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.IntNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -26,13 +26,13 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.D
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 
 /** The blocking calls about workloads. {@link ClusterPort} states the condition of each. */
-final class WorkloadWrites<T extends HasMetadata> {
+final class WorkloadWrites {
     private final KubeApi api;
-    private final WorkloadType<T> type;
+    private final WorkloadType type;
     private final OwnerReference owner;
     private final AdoptionGuard guard;
 
-    WorkloadWrites(KubeApi api, WorkloadType<T> type, OwnerReference owner) {
+    WorkloadWrites(KubeApi api, WorkloadType type, OwnerReference owner) {
         this.api = api;
         this.type = type;
         this.owner = owner;
@@ -47,9 +47,7 @@ final class WorkloadWrites<T extends HasMetadata> {
                 || cluster.getMetadata().getDeletionTimestamp() != null) {
             throw KubeApi.stale("The cluster is being deleted.");
         }
-        T workload = type.model().cast(template);
-        type.setReplicas(workload, replicas);
-        type.setLineage(workload, lineage);
+        HasMetadata workload = type.toCreate(template, replicas, lineage);
         workload.getMetadata().getAnnotations().put(Marks.LEADER_ANNOTATION, claim);
         Function<List<OwnerReference>, WorkloadView> create =
                 owners -> {
@@ -72,10 +70,7 @@ final class WorkloadWrites<T extends HasMetadata> {
                                         JsonPatch.forUid(seen.uid())
                                                 .set(
                                                         "/metadata/ownerReferences",
-                                                        api.client()
-                                                                .getKubernetesSerialization()
-                                                                .convertValue(
-                                                                        owners, JsonNode.class))))
+                                                        ModelJson.tree(owners))))
                 .orElseThrow(() -> KubeApi.stale("The JobManager's Deployment has no ReplicaSet."));
     }
 
@@ -127,7 +122,7 @@ final class WorkloadWrites<T extends HasMetadata> {
     String nudge(WorkloadView seen) {
         JsonPatch touch =
                 whileClaimed(seen).setAnnotation(Marks.NUDGE_ANNOTATION, Instant.now().toString());
-        T workload = api.patch(type.named(seen.name()), touch.toString());
+        HasMetadata workload = api.patch(type.named(seen.name()), touch.toString());
         if (workload instanceof Deployment) {
             return dryRunComplaint((Deployment) workload);
         }

@@ -2,8 +2,8 @@ package dev.flinkpool.leader;
 
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.internals.DispatcherControl;
-import dev.flinkpool.internals.InheritedPlaces;
 import dev.flinkpool.internals.Lease;
+import dev.flinkpool.internals.RecoveredTaskPlacement;
 import dev.flinkpool.pod.FixedHostPorts;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,7 +16,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
@@ -42,8 +42,8 @@ public final class JobManagerProcess {
             Executors.newCachedThreadPool(
                     new ExecutorThreadFactory("flink-k8s-pool-succession", null));
     private final AtomicReference<@Nullable Leader> leader = new AtomicReference<>();
-    private final SuccessionEndpoint contenders;
-    private final Contender contender;
+    private final LeaderEndpoint standbys;
+    private final StandbyJobManager standby;
 
     private JobManagerProcess(
             Configuration flinkConfig,
@@ -55,14 +55,14 @@ public final class JobManagerProcess {
         this.flinkConfig = flinkConfig;
         this.timeout = timeout;
         this.services = services;
-        this.contenders = new SuccessionEndpoint(rpc, blockable);
-        this.contender =
-                new Contender(
+        this.standbys = new LeaderEndpoint(rpc, blockable);
+        this.standby =
+                new StandbyJobManager(
                         rpc,
-                        contenders.getAddress(),
+                        standbys.getAddress(),
                         () -> new Lease(services, members),
                         blockable,
-                        bequest -> keepPlaces(rpc, bequest));
+                        transfer -> keepPlaces(rpc, transfer));
     }
 
     /** Empty if this JobManager is to exit on SIGTERM, as under stock Flink. */
@@ -75,9 +75,9 @@ public final class JobManagerProcess {
             }
             JobManagerProcess process =
                     new JobManagerProcess(flinkConfig, settings.handoverTimeout(), rpc, services);
-            process.contenders.start();
+            process.standbys.start();
             // Never stopped: it is needed until the process ends.
-            services.getResourceManagerLeaderRetriever().start(process.contender);
+            services.getResourceManagerLeaderRetriever().start(process.standby);
             StopSignal.delayBy(process::holdIfLeading);
             return Optional.of(process);
         } catch (Exception | LinkageError e) {
@@ -89,18 +89,18 @@ public final class JobManagerProcess {
     }
 
     /** Returns what the last leader has left for this one to finish. */
-    public Optional<Bequest> lead(Leader driver) {
+    public Optional<LeaderTransfer> lead(Leader driver) {
         leader.set(driver);
-        return contender.takeBequest();
+        return standby.takeTransfer();
     }
 
     public void stepDown(Leader driver) {
         leader.compareAndSet(driver, null);
     }
 
-    /** Whether another JobManager is there to take a bequest. */
-    public boolean hasHeir() {
-        return contenders.contenderSince(any -> true).isPresent();
+    /** Whether another JobManager is there to take a transfer. */
+    public boolean hasSuccessor() {
+        return standbys.standbySince(any -> true).isPresent();
     }
 
     /**
@@ -109,17 +109,17 @@ public final class JobManagerProcess {
      * that this one has deleted.
      */
     public void outlastTheOthers() {
-        PodLookout lookout = lookout(new Lease(services, members));
+        JobManagerPodPoller poller = poller(new Lease(services, members));
         AtomicBoolean alone = new AtomicBoolean();
         for (Deadline due = Deadline.fromNow(OTHERS_PATIENCE);
                 due.hasTimeLeft() && !alone.get(); ) {
-            lookout.poll((pods, askedAt) -> alone.set(pods.isAlone()));
+            poller.poll((pods, askedAt) -> alone.set(pods.isAlone()));
             LockSupport.parkNanos(OTHERS_POLL.toNanos());
         }
     }
 
-    private PodLookout lookout(Lease lease) {
-        return new PodLookout(
+    private JobManagerPodPoller poller(Lease lease) {
+        return new JobManagerPodPoller(
                 lease.client(), flinkConfig.get(KubernetesConfigOptions.CLUSTER_ID), blockable);
     }
 
@@ -130,13 +130,13 @@ public final class JobManagerProcess {
         }
         try {
             Lease lease = new Lease(services, members);
-            new Resignation(
+            new LeaderShutdown(
                             new LeaderHold(
                                     Instant.now(),
                                     timeout,
                                     FixedHostPorts.ofJobManager(flinkConfig)),
-                            lookout(lease),
-                            contenders,
+                            poller(lease),
+                            standbys,
                             dispatcher,
                             () -> LeaseRelease.atShutdown(lease, flinkConfig))
                     .await(current, () -> current.equals(leader.get()));
@@ -145,9 +145,9 @@ public final class JobManagerProcess {
         }
     }
 
-    private static void keepPlaces(RpcService rpc, Bequest bequest) {
+    private static void keepPlaces(RpcService rpc, LeaderTransfer transfer) {
         try {
-            InheritedPlaces.keep(rpc, bequest.jobs.size(), bequest.places);
+            RecoveredTaskPlacement.keep(rpc, transfer.jobs.size(), transfer.places);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             LOG.warn("Tasks may not go back to their slots, and then download their state.", e);
         }

@@ -2,7 +2,7 @@ package dev.flinkpool.leader;
 
 import dev.flinkpool.plan.LeaderExit;
 import java.util.concurrent.CompletableFuture;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 
 /** The driver, for as long as this JobManager leads. Any thread may call it. */
 public interface Leader {
@@ -17,5 +17,5 @@ public interface Leader {
     /**
      * Call again whenever the news changes. It completes when the jobs are ready for a new leader.
      */
-    CompletableFuture<Bequest> prepareToResign(LeaderExit news);
+    CompletableFuture<LeaderTransfer> prepareToResign(LeaderExit news);
 }

@@ -97,11 +97,11 @@ final class LeaderHold {
      * Empty if it is to go at once.
      *
      * @param isCalled whether any JobManager with this jar is calling
-     * @param contenderSince since when one that {@link #stays} has been calling
+     * @param standbySince since when one that {@link #stays} has been calling
      */
     Optional<LeaderExit> news(
             boolean isCalled,
-            @Nullable Instant contenderSince,
+            @Nullable Instant standbySince,
             @Nullable Instant readySince,
             boolean aJobHasFailed) {
         if (clusterIsEnding() || (!isCalled && isInTheWay())) {
@@ -119,7 +119,7 @@ final class LeaderHold {
                 LeaderExit.of(
                         since,
                         deadline(),
-                        contenderSince,
+                        standbySince,
                         prepared,
                         whyNoSuccessor,
                         aJobHasFailed,

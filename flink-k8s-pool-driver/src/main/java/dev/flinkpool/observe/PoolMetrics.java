@@ -35,9 +35,7 @@ public final class PoolMetrics implements Observer {
     private final MetricGroup group;
     private final Map<Reason, Counter> reports = new EnumMap<>(Reason.class);
     private final Map<Reason, Counter> outcomes = new EnumMap<>(Reason.class);
-    private final Counter apiErrors;
-    private final Counter fetchedAhead;
-    private final Counter fetchedAfterCutover;
+    private final Map<Counted, Counter> counts = new EnumMap<>(Counted.class);
     private final Histogram handoverMillis;
     private final Histogram pauseMillis;
     private final Set<String> poolsWithGauges = new HashSet<>();
@@ -60,9 +58,9 @@ public final class PoolMetrics implements Observer {
         group.counter("spillOvers", Objects.requireNonNull(reports.get(Reason.SPILL_OVER)));
         group.counter(
                 "plannedRestarts", Objects.requireNonNull(reports.get(Reason.PLANNED_RESTART)));
-        apiErrors = counter(group, "apiErrors");
-        fetchedAhead = counter(group, "bytesFetchedAhead");
-        fetchedAfterCutover = counter(group, "bytesFetchedAfterCutover");
+        counts.put(Counted.API_ERRORS, counter(group, "apiErrors"));
+        counts.put(Counted.FETCHED_AHEAD, counter(group, "bytesFetchedAhead"));
+        counts.put(Counted.FETCHED_AFTER_CUTOVER, counter(group, "bytesFetchedAfterCutover"));
         handoverMillis =
                 group.histogram(
                         "handoverMillis", new DescriptiveStatisticsHistogram(TIMED_HANDOVERS));
@@ -104,23 +102,13 @@ public final class PoolMetrics implements Observer {
     }
 
     @Override
-    public void protectedWorkers(Map<ProtectionCause, Integer> counts) {
-        protectedWorkers = counts;
+    public void protectedWorkers(Map<ProtectionCause, Integer> latest) {
+        protectedWorkers = latest;
     }
 
     @Override
-    public void fetchedAhead(long bytes) {
-        fetchedAhead.inc(bytes);
-    }
-
-    @Override
-    public void fetchedAfterCutover(long bytes) {
-        fetchedAfterCutover.inc(bytes);
-    }
-
-    @Override
-    public void apiError() {
-        apiErrors.inc();
+    public void count(Counted what, long more) {
+        Objects.requireNonNull(counts.get(what)).inc(more);
     }
 
     /** Flink's interface cannot remove a metric, so a pool that is gone reads zero. */

@@ -44,8 +44,8 @@ final class CutoverTiming {
     private static final String FOR_CHECKPOINT = "a checkpoint completes";
     private static final String CLEAN = "all was ready and the checkpoint fresh";
 
-    private final List<Move> group;
-    private final List<Move> forced;
+    private final List<LeaverView> group;
+    private final List<LeaverView> forced;
     private final Map<String, JobState> jobs = new TreeMap<>();
     private final Map<String, Activity> activities = new TreeMap<>();
     private final Map<String, CheckpointLog> logs;
@@ -54,7 +54,7 @@ final class CutoverTiming {
     private final Instant now;
 
     CutoverTiming(
-            List<Move> group,
+            List<LeaverView> group,
             Map<String, CheckpointLog> logs,
             Instant deadline,
             Instant freshFrom,
@@ -74,7 +74,7 @@ final class CutoverTiming {
     }
 
     private HandoverStep voluntary() {
-        Optional<Instant> warm = allSince(group, Move::preparedSince);
+        Optional<Instant> warm = allSince(group, LeaverView::preparedSince);
         Optional<String> busy = busyJob();
         if (warm.isEmpty() || busy.isPresent()) {
             HandoverStep wait =
@@ -166,7 +166,7 @@ final class CutoverTiming {
     }
 
     /** Held any longer, it would fail its jobs again and again. */
-    private boolean isUnfit(Move move) {
+    private boolean isUnfit(LeaverView move) {
         return move.exit().cause() == Exit.Cause.UNFIT
                 || (move.sidecarIsStopping()
                         && move.usage().jobs().keySet().stream().anyMatch(this::isInTrouble));
@@ -178,16 +178,16 @@ final class CutoverTiming {
                 || log(job).failuresInARow() > 1;
     }
 
-    private static HandoverStep awaitSuccessors(List<Move> moves, Set<String> checkpoints) {
-        return allSince(moves, Move::warmSince).isPresent()
-                        && allSince(moves, Move::preparedSince).isEmpty()
+    private static HandoverStep awaitSuccessors(List<LeaverView> moves, Set<String> checkpoints) {
+        return allSince(moves, LeaverView::warmSince).isPresent()
+                        && allSince(moves, LeaverView::preparedSince).isEmpty()
                 ? HandoverStep.waitIn(HandoverPhase.PREPARING, checkpoints, FOR_PREPARATION)
                 : HandoverStep.waitIn(HandoverPhase.STARTING, checkpoints, FOR_STANDBYS);
     }
 
     private HandoverStep finishForced(Instant noticed, Instant go) {
         boolean fresh = allCover(go);
-        List<Move> going =
+        List<LeaverView> going =
                 select(
                         group,
                         move -> move.exit().isForced() || (fresh && move.preparedSince() != null));
@@ -195,7 +195,7 @@ final class CutoverTiming {
             return HandoverStep.cutOver(
                     going, Outcome.LOST_SHUFFLE_DATA, "shuffle data that may be needed is lost");
         }
-        List<Move> cold = select(forced, move -> move.warmSince() == null);
+        List<LeaverView> cold = select(forced, move -> move.warmSince() == null);
         if (!cold.isEmpty()) {
             return HandoverStep.cutOver(going, Outcome.NO_STANDBY, whyNoStandby(cold.get(0)));
         }
@@ -213,7 +213,7 @@ final class CutoverTiming {
         return HandoverStep.cutOver(going, Outcome.COMPLETED, detail);
     }
 
-    private String whyNoStandby(Move move) {
+    private String whyNoStandby(LeaverView move) {
         if (isUnfit(move)) {
             return "its jobs are in trouble, and may need a sidecar that has stopped";
         }
@@ -246,13 +246,13 @@ final class CutoverTiming {
                                         .map(at -> at.plus(WAVE_PATIENCE)));
     }
 
-    private List<Move> withWave() {
+    private List<LeaverView> withWave() {
         return select(
                 group, move -> move.exit().isForced() || move.exit().cause() == Exit.Cause.WAVE);
     }
 
     /** From when waiting longer gains this worker nothing. */
-    private static @Nullable Instant settledSince(Move move) {
+    private static @Nullable Instant settledSince(LeaverView move) {
         if (move.exit().cause() == Exit.Cause.STOPPED) {
             return move.exit().since().plus(DELETION_PATIENCE);
         }
@@ -263,7 +263,7 @@ final class CutoverTiming {
         return blockage == null ? move.preparedSince() : blockage.since().plus(BLOCKAGE_PATIENCE);
     }
 
-    private static boolean isLeftToFinish(Move move) {
+    private static boolean isLeftToFinish(LeaverView move) {
         return move.usage().mayFinish() && move.exit().cause() != Exit.Cause.STOPPED;
     }
 
@@ -325,9 +325,9 @@ final class CutoverTiming {
 
     /** The latest of the moments and of the moves' starts. Empty if a move has no such moment. */
     private static Optional<Instant> allSince(
-            List<Move> moves, Function<Move, @Nullable Instant> momentOf) {
+            List<LeaverView> moves, Function<LeaverView, @Nullable Instant> momentOf) {
         List<Instant> moments = new ArrayList<>();
-        for (Move move : moves) {
+        for (LeaverView move : moves) {
             Instant moment = momentOf.apply(move);
             if (moment == null) {
                 return Optional.empty();
@@ -338,7 +338,7 @@ final class CutoverTiming {
         return Optional.of(Collections.max(moments));
     }
 
-    private static List<Move> select(List<Move> moves, Predicate<Move> test) {
+    private static List<LeaverView> select(List<LeaverView> moves, Predicate<LeaverView> test) {
         return moves.stream().filter(test).collect(toList());
     }
 }

@@ -19,7 +19,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which workers are to leave. None is chosen of our own accord if it would lose work. */
-public final class ExitPlanner<W extends Resident> {
+public final class ExitPlanner<W extends GrantedWorker> {
     /** Time for the old process to hear that it is dismissed, and to exit. */
     private static final Duration EXIT_MARGIN = Duration.ofSeconds(2);
 
@@ -38,7 +38,7 @@ public final class ExitPlanner<W extends Resident> {
      * @param usage asked only about candidates, since asking makes the driver follow their jobs
      */
     public ExitPlanner(
-            List<W> residents,
+            List<W> workers,
             Function<W, Usage> usage,
             PoolSettings settings,
             List<NodePool> pools,
@@ -50,12 +50,12 @@ public final class ExitPlanner<W extends Resident> {
         this.usage = usage;
         this.now = now;
         List<W> staying = new ArrayList<>();
-        for (W resident : residents) {
-            Exit forced = settings.handoverEnabled() ? forcedExit(resident) : null;
+        for (W worker : workers) {
+            Exit forced = settings.handoverEnabled() ? forcedExit(worker) : null;
             if (forced != null) {
-                exits.put(resident, forced);
-            } else if (!resident.pod().isTerminating()) {
-                staying.add(resident);
+                exits.put(worker, forced);
+            } else if (!worker.pod().isTerminating()) {
+                staying.add(worker);
             }
         }
         forSettings(staying).forEach(this::moveIfSafe);
@@ -71,29 +71,28 @@ public final class ExitPlanner<W extends Resident> {
         return deferred;
     }
 
-    private @Nullable Exit forcedExit(W resident) {
-        PodView pod = resident.pod();
+    private @Nullable Exit forcedExit(W worker) {
+        PodView pod = worker.pod();
         NodeOutlook.Ending ending = nodes.of(pod.node()).ending();
         Instant due = pod.deletionDue();
-        Instant stopAskedAt = resident.stopAskedAt();
+        Instant stopAskedAt = worker.stopAskedAt();
         if (due == null && ending == null && stopAskedAt == null) {
             return null;
         }
-        Exit known = resident.exit();
+        Exit known = worker.exit();
         Instant since = known != null && known.isForced() ? known.since() : now;
         List<Instant> ends = new ArrayList<>(List.of(since.plus(settings.handoverTimeout())));
         Exit.Cause cause = Exit.Cause.NODE_ENDING;
         if (ending != null) {
-            ending.at(Objects.requireNonNullElse(resident.noticeSeenAt(), now))
-                    .ifPresent(ends::add);
+            ending.at(Objects.requireNonNullElse(worker.noticeSeenAt(), now)).ifPresent(ends::add);
         }
         if (due != null) {
             cause = Exit.Cause.EVICTED;
             ends.add(due);
             // In case the API server's clock is ahead of ours.
-            Instant deletedAt = Objects.requireNonNullElse(resident.deletedAt(), now);
+            Instant deletedAt = Objects.requireNonNullElse(worker.deletedAt(), now);
             ends.add(deletedAt.plus(pod.deletionGrace()));
-            endOfUsersGrace(resident, deletedAt).ifPresent(ends::add);
+            endOfUsersGrace(worker, deletedAt).ifPresent(ends::add);
         } else if (stopAskedAt != null) {
             cause = Exit.Cause.STOPPED;
             ends.add(stopAskedAt.plus(STOP_WINDOW));
@@ -106,12 +105,12 @@ public final class ExitPlanner<W extends Resident> {
     }
 
     /** For a pod whose place is needed. A quarter of the period is left for it to shut down. */
-    private static Optional<Instant> endOfUsersGrace(Resident resident, Instant deletedAt) {
-        Instant end = deletedAt.plus(resident.pod().usersGrace().multipliedBy(3).dividedBy(4));
-        if (resident.pod().preempted()) {
+    private static Optional<Instant> endOfUsersGrace(GrantedWorker worker, Instant deletedAt) {
+        Instant end = deletedAt.plus(worker.pod().usersGrace().multipliedBy(3).dividedBy(4));
+        if (worker.pod().preempted()) {
             return Optional.of(end);
         }
-        return Optional.ofNullable(resident.blockage())
+        return Optional.ofNullable(worker.blockage())
                 // A refusal may outlast the lack of quota, and then a slow checkpoint should
                 // finish.
                 .filter(blockage -> blockage.cause() != Blockage.Cause.QUOTA)
@@ -126,36 +125,36 @@ public final class ExitPlanner<W extends Resident> {
         pools.forEach(pool -> listed.put(pool.name(), pool));
         Map<W, Exit.Cause> wanted = new LinkedHashMap<>();
         Map<String, Integer> counts = new HashMap<>();
-        for (W resident : staying) {
-            counts.merge(resident.pool(), 1, Integer::sum);
-            NodePool pool = listed.get(resident.pool());
+        for (W worker : staying) {
+            counts.merge(worker.pool(), 1, Integer::sum);
+            NodePool pool = listed.get(worker.pool());
             if (pool == null) {
-                wanted.put(resident, Exit.Cause.DISPLACED);
-            } else if (!pool.revision().equals(resident.revision())) {
-                wanted.put(resident, Exit.Cause.OUTDATED);
-            } else if (resident.isAboveGap()) {
-                wanted.put(resident, Exit.Cause.ABOVE_GAP);
+                wanted.put(worker, Exit.Cause.DISPLACED);
+            } else if (!pool.revision().equals(worker.revision())) {
+                wanted.put(worker, Exit.Cause.OUTDATED);
+            } else if (worker.isAboveGap()) {
+                wanted.put(worker, Exit.Cause.ABOVE_GAP);
             }
         }
         for (NodePool pool : pools) {
             int excess = counts.getOrDefault(pool.name(), 0) - pool.max();
             if (excess > 0) {
                 staying.stream()
-                        .filter(resident -> resident.pool().equals(pool.name()))
+                        .filter(worker -> worker.pool().equals(pool.name()))
                         .sorted(Comparator.comparingInt(this::costOfMoving))
                         .limit(excess)
-                        .forEach(resident -> wanted.put(resident, Exit.Cause.DISPLACED));
+                        .forEach(worker -> wanted.put(worker, Exit.Cause.DISPLACED));
             }
         }
         return wanted;
     }
 
-    private int costOfMoving(W resident) {
-        Usage use = usage.apply(resident);
+    private int costOfMoving(W worker) {
+        Usage use = usage.apply(worker);
         if (use.holdsNothing()) {
             return 0;
         }
-        return resident.exit() != null ? 1 : use.risk().isEmpty() ? 2 : 3;
+        return worker.exit() != null ? 1 : use.risk().isEmpty() ? 2 : 3;
     }
 
     /** A wave takes only workers all of whose jobs are about to restart anyway. */
@@ -169,22 +168,22 @@ public final class ExitPlanner<W extends Resident> {
         if (restarting.isEmpty()) {
             return;
         }
-        for (W resident : staying) {
-            if (nodes.isDraining(resident.pod()) && !exits.containsKey(resident)) {
-                Set<String> jobs = usage.apply(resident).jobs().keySet();
+        for (W worker : staying) {
+            if (nodes.isDraining(worker.pod()) && !exits.containsKey(worker)) {
+                Set<String> jobs = usage.apply(worker).jobs().keySet();
                 if (!jobs.isEmpty() && restarting.containsAll(jobs)) {
-                    moveIfSafe(resident, Exit.Cause.WAVE);
+                    moveIfSafe(worker, Exit.Cause.WAVE);
                 }
             }
         }
     }
 
-    private void moveIfSafe(W resident, Exit.Cause cause) {
-        Usage use = usage.apply(resident);
+    private void moveIfSafe(W worker, Exit.Cause cause) {
+        Usage use = usage.apply(worker);
         if (use.kind() == Usage.Kind.STARTING || use.kind() == Usage.Kind.UNSURE) {
             return;
         }
-        Exit known = resident.exit();
+        Exit known = worker.exit();
         // Once begun, a move outlasts a restart of its job: the checkpoint before it is the proof.
         boolean begun = known != null && use.mayCheckpointAndRestart();
         Optional<String> risk =
@@ -193,17 +192,14 @@ public final class ExitPlanner<W extends Resident> {
                         : Optional.of("kubernetes.pool.handover.enabled is false");
         if (use.kind() == Usage.Kind.IDLE || begun || risk.isEmpty()) {
             exits.put(
-                    resident,
+                    worker,
                     known != null && known.cause() == cause ? known : Exit.of(cause, now, null));
         } else {
             deferred.put(
-                    resident,
+                    worker,
                     String.format(
                             "%s stays in pool '%s' for now, although %s: %s.",
-                            resident.pod().name(),
-                            resident.pool(),
-                            cause.explanation(),
-                            risk.get()));
+                            worker.pod().name(), worker.pool(), cause.explanation(), risk.get()));
         }
     }
 }

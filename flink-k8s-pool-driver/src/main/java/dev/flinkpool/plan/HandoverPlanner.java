@@ -48,7 +48,7 @@ public class HandoverPlanner {
      * @param freshFrom the last checkpoint must not be older than this
      */
     public HandoverStep next(
-            List<Move> moves,
+            List<LeaverView> moves,
             Map<String, CheckpointLog> logs,
             Instant deadline,
             Instant freshFrom,

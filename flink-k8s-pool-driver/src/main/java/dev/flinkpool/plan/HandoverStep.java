@@ -14,7 +14,7 @@ public abstract class HandoverStep {
     public abstract Set<String> checkpoint();
 
     /** The workers to end now. */
-    public abstract List<Move> cutOver();
+    public abstract List<LeaverView> cutOver();
 
     /** What it waits for, or the grounds for the outcome. */
     public abstract String detail();
@@ -26,7 +26,7 @@ public abstract class HandoverStep {
         return new AutoValue_HandoverStep(phase, checkpoint, List.of(), what, null);
     }
 
-    static HandoverStep cutOver(List<Move> going, Outcome outcome, String detail) {
+    static HandoverStep cutOver(List<LeaverView> going, Outcome outcome, String detail) {
         return new AutoValue_HandoverStep(
                 HandoverPhase.CUTTING_OVER, Set.of(), going, detail, outcome);
     }

@@ -65,14 +65,14 @@ public abstract class LeaderExit {
                 nodes.mayVanish(node));
     }
 
-    /** As the move of a worker that runs every job, so that it is timed by the same rules. */
-    public final Move asMove(Exit exit, Map<String, JobState> jobs, Readiness stateAtHand) {
+    /** As a worker that runs every job, so that it is timed by the same rules. */
+    public final LeaverView asLeaver(Exit exit, Map<String, JobState> jobs, Readiness stateAtHand) {
         Map<String, JobState> states = new TreeMap<>(jobs);
         // Its grace period is too short to wait for a batch job's end.
         states.replaceAll(
                 (job, state) -> state == JobState.BATCH ? JobState.NO_CHECKPOINTING : state);
         boolean waits = whyNoSuccessor().isEmpty() && !jobs.isEmpty();
-        return Move.of("", exit, Usage.busy(states), waits ? successorSince() : since(), null)
+        return LeaverView.of("", exit, Usage.busy(states), waits ? successorSince() : since(), null)
                 .preparing(
                         waits ? stateAtHand.and(Readiness.of(preparedSince(), "")) : stateAtHand);
     }

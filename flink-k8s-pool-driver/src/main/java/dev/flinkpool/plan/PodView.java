@@ -73,6 +73,10 @@ public abstract class PodView {
     /** The last planned move of each job that it has served. */
     public abstract Map<String, Instant> moves();
 
+    public final PodId id() {
+        return PodId.of(name(), uid());
+    }
+
     public final boolean isParked() {
         return phase() == Phase.PARKED;
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 @AutoValue
 public abstract class Protection {
 
+    public static final String NO_HIGH_AVAILABILITY = "noHighAvailability";
     public static final Protection NOT_LEADING = free("it is not the leading JobManager");
     public static final Protection ONLY_JOB_MANAGER =
             held("without high availability, its jobs would be lost", null, Map.of());
@@ -24,6 +25,13 @@ public abstract class Protection {
 
     /** Null if the pod is free, or is protected as only a JobManager can be. */
     public abstract @Nullable ProtectionCause cause();
+
+    /** Why it is protected, as one word. Empty if it is free. */
+    public final String code() {
+        return Optional.ofNullable(cause())
+                .map(ProtectionCause::label)
+                .orElse(protect() ? NO_HIGH_AVAILABILITY : "");
+    }
 
     /** Recent planned moves by job id. They are kept on the pod, to outlive the JobManager. */
     public abstract Map<String, Instant> moves();

@@ -25,7 +25,7 @@ public class StartPlanner {
 
     /** Whether its pod has got a node that it would soon have to leave again. */
     public boolean isOnTheWrongNode(Start start, NodeNews nodes) {
-        PodView pod = start.pod();
+        PodView pod = start.podIfAny();
         return pod != null
                 && (nodes.of(pod.node()).isGoing()
                         || (start.replaces() != null && nodes.isDraining(pod)));
@@ -37,7 +37,7 @@ public class StartPlanner {
      * @param toAvoid the nodes that a new pod would be told to keep off
      */
     public boolean hasOutdatedRules(Start start, Set<String> toAvoid, NodeNews nodes, Instant now) {
-        PodView pod = start.pod();
+        PodView pod = start.podIfAny();
         if (pod == null || pod.node() != null) {
             return false;
         }
@@ -104,7 +104,7 @@ public class StartPlanner {
     /** Whether its volume claim may be what has kept its pod from starting for this long. */
     public boolean isStuckOnItsClaim(
             Start start, boolean returning, Duration patience, Instant now) {
-        PodView pod = start.pod();
+        PodView pod = start.podIfAny();
         if (pod == null || start.progress().hasReached(Progress.RUNNING)) {
             return false;
         }
@@ -116,7 +116,7 @@ public class StartPlanner {
     }
 
     private static boolean isUnderWay(Start start) {
-        PodView pod = start.pod();
+        PodView pod = start.podIfAny();
         return pod != null && pod.node() != null && pod.trouble() == null;
     }
 

@@ -1,5 +1,6 @@
 package dev.flinkpool.pod;
 
+import dev.flinkpool.plan.Protection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,9 +29,10 @@ public final class EvictionMarks {
     /**
      * The annotations to set, or to remove where the value is empty. No entry if the pod is right.
      */
-    public static Map<String, Optional<String>> changes(Pod pod, boolean protect, String reason) {
+    public static Map<String, Optional<String>> changes(Pod pod, Protection protection) {
+        String reason = protection.reason();
         Map<String, String> wanted = new TreeMap<>();
-        if (protect) {
+        if (protection.protect()) {
             wanted.put(SAFE_TO_EVICT, "false");
             wanted.put(DO_NOT_DISRUPT, "true");
             wanted.put(PREFER_NO_EVICTION, "true");
@@ -51,7 +53,14 @@ public final class EvictionMarks {
                 overriddenByUser(pod)
                         ? reason + " (the pod's own autoscaler annotation takes precedence)"
                         : reason);
-        managed.addAll(List.of(Marks.EVICTION_MARKS_ANNOTATION, Marks.EVICTION_REASON_ANNOTATION));
+        if (protection.protect()) {
+            wanted.put(Marks.EVICTION_CAUSE_ANNOTATION, protection.code());
+        }
+        managed.addAll(
+                List.of(
+                        Marks.EVICTION_CAUSE_ANNOTATION,
+                        Marks.EVICTION_MARKS_ANNOTATION,
+                        Marks.EVICTION_REASON_ANNOTATION));
 
         Map<String, Optional<String>> changes = new TreeMap<>();
         for (String key : managed) {
@@ -67,7 +76,7 @@ public final class EvictionMarks {
         return isUsers(pod, SAFE_TO_EVICT) || isUsers(pod, DO_NOT_DISRUPT);
     }
 
-    private static boolean isUsers(Pod pod, String key) {
+    public static boolean isUsers(Pod pod, String key) {
         String value = annotations(pod).get(key);
         if (value == null) {
             return false;

@@ -72,6 +72,9 @@ public final class Marks {
     /** On a pod: why it is protected from the autoscalers, or free to go. */
     public static final String EVICTION_REASON_ANNOTATION = PREFIX + "eviction-reason";
 
+    /** On a protected pod: the same as one word, for programs. */
+    public static final String EVICTION_CAUSE_ANNOTATION = PREFIX + "eviction-cause";
+
     /** On a pod: the autoscaler annotations that the driver wrote, to tell them from the user's. */
     static final String EVICTION_MARKS_ANNOTATION = PREFIX + "eviction-marks";
 

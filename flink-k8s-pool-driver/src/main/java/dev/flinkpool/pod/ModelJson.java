@@ -17,11 +17,11 @@ public final class ModelJson {
     private ModelJson() {}
 
     /** Maps come out sorted, so equal objects give equal text. */
-    static JsonNode tree(Object model) {
+    public static JsonNode tree(Object model) {
         return MAPPER.valueToTree(model);
     }
 
-    static JsonNode parse(String json) {
+    public static JsonNode parse(String json) {
         try {
             return MAPPER.readTree(json);
         } catch (JsonProcessingException e) {
@@ -30,7 +30,7 @@ public final class ModelJson {
     }
 
     /** Throws {@link IllegalArgumentException} if a value does not fit its field. */
-    static <T> T model(JsonNode tree, Class<T> type) {
+    public static <T> T model(JsonNode tree, Class<T> type) {
         return MAPPER.convertValue(tree, type);
     }
 

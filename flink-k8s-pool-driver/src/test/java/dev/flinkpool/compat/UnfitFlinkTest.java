@@ -17,9 +17,9 @@ import org.apache.flink.kubernetes.entrypoint.KubernetesResourceManagerFactory;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.entrypoint.ClusterInformation;
 import org.apache.flink.runtime.heartbeat.HeartbeatServices;
-import org.apache.flink.runtime.metrics.groups.UnregisteredMetricGroups;
+import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
+import org.apache.flink.runtime.metrics.NoOpMetricRegistry;
 import org.apache.flink.runtime.resourcemanager.ResourceManager;
-import org.apache.flink.runtime.resourcemanager.ResourceManagerRuntimeServices;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManager;
 import org.apache.flink.runtime.resourcemanager.active.ActiveResourceManagerFactory;
 import org.apache.flink.runtime.rpc.RpcService;
@@ -76,14 +76,7 @@ class UnfitFlinkTest {
     void aClassThatOnlyPlannedRestartsNeedDoesNotStopTheStart() throws Exception {
         String missing = "org.apache.flink.runtime.scheduler.DefaultExecutionOperations";
 
-        assertThat(
-                        start(
-                                missing,
-                                Map.of(
-                                        "kubernetes.pool.workload",
-                                        "replicaset",
-                                        "taskmanager.memory.process.size",
-                                        "2g")))
+        assertThat(start(missing, Map.of("kubernetes.pool.workload", "replicaset")))
                 .isNotExactlyInstanceOf(ActiveResourceManager.class);
         try (JarWithout jar = new JarWithout(missing)) {
             assertThat(
@@ -98,6 +91,7 @@ class UnfitFlinkTest {
     private ResourceManager<?> start(String missing, Map<String, String> options) throws Exception {
         Configuration configuration = Configuration.fromMap(options);
         configuration.set(KubernetesConfigOptions.CLUSTER_ID, "orders");
+        configuration.setString("taskmanager.memory.process.size", "2g");
         configuration.set(
                 KubernetesConfigOptions.KUBE_CONFIG_FILE,
                 Files.writeString(folder.resolve("kubeconfig"), KUBECONFIG).toString());
@@ -106,20 +100,22 @@ class UnfitFlinkTest {
                     jar.loadClass(KubernetesResourceManagerFactory.class.getName())
                             .getMethod("getInstance")
                             .invoke(null);
-            return ((ActiveResourceManagerFactory<?>) factory)
-                    .createResourceManager(
+            var flinks = (ActiveResourceManagerFactory<?>) factory;
+            return flinks.createResourceManager(
+                    flinks.createResourceManagerProcessContext(
                             configuration,
                             ResourceID.generate(),
                             mock(RpcService.class, RETURNS_MOCKS),
-                            UUID.randomUUID(),
+                            mock(HighAvailabilityServices.class, RETURNS_MOCKS),
                             mock(HeartbeatServices.class),
                             new NoOpDelegationTokenManager(),
                             failure -> {},
                             new ClusterInformation("localhost", 1),
                             null,
-                            UnregisteredMetricGroups.createUnregisteredResourceManagerMetricGroup(),
-                            mock(ResourceManagerRuntimeServices.class, RETURNS_MOCKS),
-                            Runnable::run);
+                            NoOpMetricRegistry.INSTANCE,
+                            "localhost",
+                            Runnable::run),
+                    UUID.randomUUID());
         }
     }
 

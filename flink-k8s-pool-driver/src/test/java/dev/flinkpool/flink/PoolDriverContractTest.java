@@ -99,9 +99,10 @@ class PoolDriverContractTest extends ResourceManagerDriverTestBase<PoolWorker> {
             flinkConfig.setString("kubernetes.pool.workload", kind.name().toLowerCase(Locale.ROOT));
             PoolDriver driver =
                     new PoolDriver(flinkConfig, PoolSettings.parse(flinkConfig), model, model.time);
-            Supervisor supervisor = mock(Supervisor.class, delegatesTo(Supervisor.NONE));
+            ResourceManagerAdapter supervisor =
+                    mock(ResourceManagerAdapter.class, delegatesTo(ResourceManagerAdapter.NONE));
             doAnswer(pass -> step()).when(supervisor).afterPass();
-            driver.superviseWith(supervisor);
+            driver.runUnder(supervisor);
             return driver;
         }
 

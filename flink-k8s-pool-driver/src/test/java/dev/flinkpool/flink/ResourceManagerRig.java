@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -32,10 +33,13 @@ import org.apache.flink.runtime.entrypoint.ClusterInformation;
 import org.apache.flink.runtime.heartbeat.HeartbeatServices;
 import org.apache.flink.runtime.instance.HardwareDescription;
 import org.apache.flink.runtime.instance.InstanceID;
+import org.apache.flink.runtime.metrics.NoOpMetricRegistry;
 import org.apache.flink.runtime.metrics.groups.UnregisteredMetricGroups;
 import org.apache.flink.runtime.registration.RegistrationResponse;
 import org.apache.flink.runtime.resourcemanager.ResourceManagerGateway;
+import org.apache.flink.runtime.resourcemanager.ResourceManagerProcessContext;
 import org.apache.flink.runtime.resourcemanager.ResourceManagerRuntimeServices;
+import org.apache.flink.runtime.resourcemanager.ResourceManagerRuntimeServicesConfiguration;
 import org.apache.flink.runtime.resourcemanager.TaskExecutorRegistration;
 import org.apache.flink.runtime.resourcemanager.WorkerResourceSpec;
 import org.apache.flink.runtime.resourcemanager.slotmanager.ResourceDeclaration;
@@ -202,20 +206,24 @@ abstract class ResourceManagerRig {
     }
 
     ResourceManagerParts parts(Configuration config) {
-        return ResourceManagerParts.builder()
-                .configuration(config)
-                .resourceId(ResourceID.generate())
-                .rpcService(rpc)
-                .leaderSessionId(UUID.randomUUID())
-                .heartbeatServices(HeartbeatServices.noOp())
-                .delegationTokenManager(services.delegationTokenManager)
-                .fatalErrorHandler(fatalErrors)
-                .clusterInformation(new ClusterInformation("localhost", 1))
-                .metricGroup(
-                        UnregisteredMetricGroups.createUnregisteredResourceManagerMetricGroup())
-                .runtimeServices(
-                        new ResourceManagerRuntimeServices(slots, services.jobLeaderIdService))
-                .ioExecutor(Runnable::run)
-                .build();
+        return new ResourceManagerParts(
+                new ResourceManagerProcessContext(
+                        config,
+                        ResourceID.generate(),
+                        mock(ResourceManagerRuntimeServicesConfiguration.class),
+                        rpc,
+                        services.highAvailabilityServices,
+                        HeartbeatServices.noOp(),
+                        services.delegationTokenManager,
+                        fatalErrors,
+                        new ClusterInformation("localhost", 1),
+                        null,
+                        NoOpMetricRegistry.INSTANCE,
+                        "localhost",
+                        Runnable::run),
+                UUID.randomUUID(),
+                UnregisteredMetricGroups.createUnregisteredResourceManagerMetricGroup(),
+                new ResourceManagerRuntimeServices(slots, services.jobLeaderIdService),
+                Optional.empty());
     }
 }

@@ -2,6 +2,7 @@ package dev.flinkpool.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.engine.Observer;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.plan.Reason;
@@ -85,8 +86,8 @@ class PoolMetricsTest {
     @Test
     void spillOversAndApiErrorsAreCounted() {
         metrics.notice(Notice.of(Reason.SPILL_OVER, ""));
-        metrics.apiError();
-        metrics.apiError();
+        metrics.count(Observer.Counted.API_ERRORS, 1);
+        metrics.count(Observer.Counted.API_ERRORS, 1);
 
         assertThat(value("spillOvers")).isEqualTo(1);
         assertThat(value("reason.SpillOver.reports")).isEqualTo(1);

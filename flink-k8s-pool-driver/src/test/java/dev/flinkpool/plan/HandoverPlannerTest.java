@@ -21,7 +21,7 @@ class HandoverPlannerTest {
 
     @Test
     void checkpointsAtFirstNoticeAndThenWaitsForTheStandby() {
-        Move move = evicted("w", 300, COLD, "a");
+        LeaverView move = evicted("w", 300, COLD, "a");
         assertThat(step(0, move).checkpoint()).containsExactly("a");
 
         logs.put("a", CheckpointLog.EMPTY.started());
@@ -33,7 +33,7 @@ class HandoverPlannerTest {
 
     @Test
     void cutsOverAfterACheckpointThatBeganOnceTheStandbyWasWarm() {
-        Move move = evicted("w", 300, 10, "a");
+        LeaverView move = evicted("w", 300, 10, "a");
         completed("a", 9, 11);
         assertThat(step(11, move).checkpoint()).containsExactly("a");
 
@@ -53,7 +53,7 @@ class HandoverPlannerTest {
 
     @Test
     void keepsTwiceTheFirstCheckpointsTimeForTheLast() {
-        Move move = evicted("w", 300, COLD, "a");
+        LeaverView move = evicted("w", 300, COLD, "a");
         completed("a", 0, 20);
         assertWaits(step(259, move));
         assertThat(step(260, move).checkpoint()).containsExactly("a");
@@ -64,7 +64,7 @@ class HandoverPlannerTest {
 
     @Test
     void startsNoSecondCheckpointThatCannotFinish() {
-        Move move = evicted("w", 300, 10, "a");
+        LeaverView move = evicted("w", 300, 10, "a");
         completed("a", 0, 180);
 
         HandoverStep step = step(180, move);
@@ -75,8 +75,8 @@ class HandoverPlannerTest {
 
     @Test
     void theEarliestDeadlineEndsTheWaitOfAllEvictedWorkers() {
-        Move soon = evicted("soon", 30, 5, "a");
-        Move later = evicted("later", 300, 5, "a");
+        LeaverView soon = evicted("soon", 30, 5, "a");
+        LeaverView later = evicted("later", 300, 5, "a");
         logs.put("a", CheckpointLog.EMPTY.started());
         assertWaits(step(29, soon, later));
 
@@ -88,14 +88,14 @@ class HandoverPlannerTest {
 
     @Test
     void aDeadlineThatHasPassedAlreadyEndsItAtOnce() {
-        Move move = evicted("w", -2, COLD, "a");
+        LeaverView move = evicted("w", -2, COLD, "a");
 
         assertEnds(step(0, move), Outcome.NO_STANDBY, move);
     }
 
     @Test
     void pausesEverLongerAfterFailuresAndGivesUpOnlyAtTheDeadline() {
-        Move move = evicted("w", 300, 10, "a");
+        LeaverView move = evicted("w", 300, 10, "a");
         failed("a", 11);
         assertWaits(step(11, move));
         assertThat(step(12, move).checkpoint()).containsExactly("a");
@@ -123,8 +123,9 @@ class HandoverPlannerTest {
             names = {"UNDISTURBED", "AWAITING_RESTART"})
     void onlyTheDeadlineOverridesWhatTheJobIsDoing(Activity activity) {
         completed("a", 0, 1);
-        Move move = evicted("w", 300, 10, "a").during(Map.of("a", activity), false);
-        Move voluntary = voluntary("w", Exit.Cause.OUTDATED, 10).during(move.activities(), false);
+        LeaverView move = evicted("w", 300, 10, "a").during(Map.of("a", activity), false);
+        LeaverView voluntary =
+                voluntary("w", Exit.Cause.OUTDATED, 10).during(move.activities(), false);
 
         assertWaits(step(20, move));
         assertWaits(step(299, move));
@@ -137,7 +138,7 @@ class HandoverPlannerTest {
     @Test
     void aRestartThatIsDueAnywayIsUsedOnceTheStandbyIsReady() {
         Map<String, Activity> standing = Map.of("a", Activity.AWAITING_RESTART);
-        Move ready = evicted("w", 300, 10, "a").during(standing, false);
+        LeaverView ready = evicted("w", 300, 10, "a").during(standing, false);
 
         assertWaits(step(9, evicted("w", 300, COLD, "a").during(standing, false)));
         assertEnds(step(10, ready), Outcome.COMPLETED, ready);
@@ -146,8 +147,8 @@ class HandoverPlannerTest {
     @Test
     void aLeaverWhoseSidecarStopsIsHeldOnlyUntilItsJobIsInTrouble() {
         completed("a", 0, 1);
-        Move move = evicted("w", 300, COLD, "a");
-        Move restarting = move.during(Map.of("a", Activity.RESTARTING), true);
+        LeaverView move = evicted("w", 300, COLD, "a");
+        LeaverView restarting = move.during(Map.of("a", Activity.RESTARTING), true);
 
         assertWaits(step(6, move.during(Map.of(), true)));
         assertWaits(step(6, move.during(Map.of("a", Activity.STOPPING), true)));
@@ -156,8 +157,8 @@ class HandoverPlannerTest {
 
     @Test
     void anUnfitLeaverHasOneTryAtACheckpoint() {
-        Move move =
-                Move.of(
+        LeaverView move =
+                LeaverView.of(
                         "",
                         Exit.of(Exit.Cause.UNFIT, at(0), at(300)),
                         Usage.busy(Map.of("a", JobState.MOVABLE)),
@@ -176,10 +177,10 @@ class HandoverPlannerTest {
 
     @Test
     void workersMoveTogetherOnlyIfAChainOfJobsLinksThem() {
-        Move first = evicted("first", 300, COLD, "a");
-        Move apart = evicted("apart", 300, COLD, "z");
-        Move last = evicted("last", 300, COLD, "b");
-        Move link = evicted("link", 300, COLD, "a", "b");
+        LeaverView first = evicted("first", 300, COLD, "a");
+        LeaverView apart = evicted("apart", 300, COLD, "z");
+        LeaverView last = evicted("last", 300, COLD, "b");
+        LeaverView link = evicted("link", 300, COLD, "a", "b");
 
         assertThat(
                         HandoverPlanner.linkedByJobs(
@@ -190,9 +191,9 @@ class HandoverPlannerTest {
 
     @Test
     void anEvictedWorkerWaitsAMinuteForItsWaveAndTakesTheWarmPart() {
-        Move evicted = evicted("evicted", 300, 10, "a");
-        Move warm = voluntary("warm", Exit.Cause.WAVE, 12);
-        Move cold = voluntary("cold", Exit.Cause.WAVE, COLD);
+        LeaverView evicted = evicted("evicted", 300, 10, "a");
+        LeaverView warm = voluntary("warm", Exit.Cause.WAVE, 12);
+        LeaverView cold = voluntary("cold", Exit.Cause.WAVE, COLD);
         completed("a", 0, 1);
         assertWaits(step(69, evicted, warm, cold));
 
@@ -202,7 +203,7 @@ class HandoverPlannerTest {
 
     @Test
     void aWaveStaysBehindIfThereIsNoFreshCheckpoint() {
-        Move evicted = evicted("evicted", 30, 10, "a");
+        LeaverView evicted = evicted("evicted", 30, 10, "a");
         logs.put("a", CheckpointLog.EMPTY.started());
 
         HandoverStep step = step(30, evicted, voluntary("wave", Exit.Cause.WAVE, 10));
@@ -215,7 +216,7 @@ class HandoverPlannerTest {
         assertWaits(step(299, voluntary("w", Exit.Cause.OUTDATED, COLD)));
         assertEnds(step(300, voluntary("w", Exit.Cause.OUTDATED, COLD)), Outcome.TIMED_OUT);
 
-        Move warm = voluntary("w", Exit.Cause.OUTDATED, 10);
+        LeaverView warm = voluntary("w", Exit.Cause.OUTDATED, 10);
         List.of(20, 40, 60).forEach(at -> failed("a", at));
         assertWaits(step(74, warm));
         assertThat(step(75, warm).checkpoint()).containsExactly("a");
@@ -227,7 +228,8 @@ class HandoverPlannerTest {
     @Test
     void afterOneJobsFailureAllJobsTakeANewCheckpointTogether() {
         Usage both = Usage.busy(Map.of("a", JobState.MOVABLE, "b", JobState.MOVABLE));
-        Move move = Move.of("w", Exit.of(Exit.Cause.OUTDATED, at(0), null), both, at(10), null);
+        LeaverView move =
+                LeaverView.of("w", Exit.of(Exit.Cause.OUTDATED, at(0), null), both, at(10), null);
         completed("a", 10, 11);
         failed("b", 10);
         assertWaits(step(24, move));
@@ -247,7 +249,7 @@ class HandoverPlannerTest {
                 .containsExactly("a");
     }
 
-    private HandoverStep step(int now, Move... moves) {
+    private HandoverStep step(int now, LeaverView... moves) {
         Instant deadline =
                 Stream.of(moves)
                         .map(move -> move.exit().deadline())
@@ -272,15 +274,15 @@ class HandoverPlannerTest {
         assertThat(step.cutOver()).isEmpty();
     }
 
-    private static void assertEnds(HandoverStep step, Outcome outcome, Move... going) {
+    private static void assertEnds(HandoverStep step, Outcome outcome, LeaverView... going) {
         assertThat(step.outcome()).isEqualTo(outcome);
         assertThat(step.cutOver()).containsExactly(going);
     }
 
-    private static Move evicted(String worker, int deadline, Integer warm, String... jobs) {
+    private static LeaverView evicted(String worker, int deadline, Integer warm, String... jobs) {
         Map<String, JobState> states = new HashMap<>();
         List.of(jobs).forEach(job -> states.put(job, JobState.MOVABLE));
-        return Move.of(
+        return LeaverView.of(
                 worker,
                 Exit.of(Exit.Cause.EVICTED, at(0), at(deadline)),
                 Usage.busy(states),
@@ -288,8 +290,8 @@ class HandoverPlannerTest {
                 null);
     }
 
-    private static Move voluntary(String worker, Exit.Cause cause, Integer warm) {
-        return Move.of(
+    private static LeaverView voluntary(String worker, Exit.Cause cause, Integer warm) {
+        return LeaverView.of(
                 worker,
                 Exit.of(cause, at(0), null),
                 Usage.busy(Map.of("a", JobState.MOVABLE)),

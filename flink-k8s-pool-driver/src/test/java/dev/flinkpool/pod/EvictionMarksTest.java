@@ -6,6 +6,7 @@ import static dev.flinkpool.pod.EvictionMarks.SAFE_VOLUMES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
+import dev.flinkpool.plan.Protection;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -62,7 +63,11 @@ class EvictionMarksTest {
     void aPodThatIsRightNeedsNoWrite(boolean protect) {
         mark(protect);
 
-        assertThat(EvictionMarks.changes(pod, protect, "why")).isEmpty();
+        assertThat(
+                        EvictionMarks.changes(
+                                pod,
+                                protect ? Protection.ONLY_JOB_MANAGER : Protection.NOT_LEADING))
+                .isEmpty();
     }
 
     @ParameterizedTest
@@ -96,7 +101,7 @@ class EvictionMarksTest {
     }
 
     private void mark(boolean protect) {
-        EvictionMarks.changes(pod, protect, "why")
+        EvictionMarks.changes(pod, protect ? Protection.ONLY_JOB_MANAGER : Protection.NOT_LEADING)
                 .forEach(
                         (key, value) ->
                                 annotations.compute(key, (unused, old) -> value.orElse(null)));

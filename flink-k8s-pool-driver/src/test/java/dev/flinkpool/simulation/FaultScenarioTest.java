@@ -22,7 +22,7 @@ class FaultScenarioTest extends Scenario {
 
     @Test
     void aStepThatThrowsDoesNotStopTheRestOfThePass() {
-        world.leader.flink.onCheckpoint =
+        world.leader.flink.moves.onCheckpoint =
                 () -> {
                     throw new IllegalStateException("broken");
                 };

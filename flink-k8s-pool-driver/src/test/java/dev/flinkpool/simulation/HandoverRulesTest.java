@@ -5,13 +5,15 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import dev.flinkpool.plan.CheckpointLog;
 import dev.flinkpool.plan.HandoverPlanner;
 import dev.flinkpool.plan.HandoverStep;
-import dev.flinkpool.plan.Move;
+import dev.flinkpool.plan.LeaverView;
 import dev.flinkpool.plan.NodeNews;
 import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Start;
 import dev.flinkpool.plan.StartPlanner;
 import dev.flinkpool.plan.Verdict;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -77,17 +79,17 @@ class HandoverRulesTest {
     }
 
     private abstract static class DoctorsTheLogs extends HandoverPlanner {
-        abstract boolean takesAsFresh(Move move, CheckpointLog log);
+        abstract boolean takesAsFresh(LeaverView move, CheckpointLog log);
 
         @Override
         public HandoverStep next(
-                List<Move> moves,
+                List<LeaverView> moves,
                 Map<String, CheckpointLog> logs,
                 Instant deadline,
                 Instant freshFrom,
                 Instant now) {
             Map<String, CheckpointLog> doctored = new HashMap<>(logs);
-            for (Move move : moves) {
+            for (LeaverView move : moves) {
                 for (String job : move.usage().jobs().keySet()) {
                     if (takesAsFresh(move, logs.getOrDefault(job, CheckpointLog.EMPTY))) {
                         doctored.put(job, CheckpointLog.EMPTY.completed(now, now));
@@ -100,14 +102,14 @@ class HandoverRulesTest {
 
     private static final class SkipsCheckpointsWhenForced extends DoctorsTheLogs {
         @Override
-        boolean takesAsFresh(Move move, CheckpointLog log) {
+        boolean takesAsFresh(LeaverView move, CheckpointLog log) {
             return move.exit().isForced();
         }
     }
 
     private static final class NeverForgetsACheckpoint extends DoctorsTheLogs {
         @Override
-        boolean takesAsFresh(Move move, CheckpointLog log) {
+        boolean takesAsFresh(LeaverView move, CheckpointLog log) {
             boolean completedOnce =
                     !log.equals(CheckpointLog.EMPTY) && !log.running() && !log.isFailing();
             return completedOnce && !move.exit().isForced();
@@ -117,7 +119,7 @@ class HandoverRulesTest {
     private static final class OverlooksActivities extends HandoverPlanner {
         @Override
         public HandoverStep next(
-                List<Move> moves,
+                List<LeaverView> moves,
                 Map<String, CheckpointLog> logs,
                 Instant deadline,
                 Instant freshFrom,
@@ -134,7 +136,7 @@ class HandoverRulesTest {
     private static final class WaitsForRoomForEver extends HandoverPlanner {
         @Override
         public HandoverStep next(
-                List<Move> moves,
+                List<LeaverView> moves,
                 Map<String, CheckpointLog> logs,
                 Instant deadline,
                 Instant freshFrom,
@@ -185,8 +187,17 @@ class HandoverRulesTest {
 
         @Override
         public boolean isStuckOnItsNode(Start start, Instant now) {
-            return super.isStuckOnItsNode(
-                    start.toBuilder().podSince(start.placedAt()).build(), now);
+            InvocationHandler sincePlacement =
+                    (proxy, method, arguments) ->
+                            method.getName().equals("podSince")
+                                    ? start.placedAt()
+                                    : method.invoke(start, arguments);
+            Object misread =
+                    Proxy.newProxyInstance(
+                            Start.class.getClassLoader(),
+                            new Class<?>[] {Start.class},
+                            sincePlacement);
+            return super.isStuckOnItsNode((Start) misread, now);
         }
     }
 

@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 
 /** One JobManager process: the real engine and a model of Flink, on a thread that can freeze. */
 final class JobManager implements Executor {
@@ -54,14 +54,15 @@ final class JobManager implements Executor {
                                 false),
                         port,
                         flink,
+                        flink.moves,
                         world.observerFor(this),
                         Clock.offset(time, Duration.ofMillis(skew)),
                         this::wake);
         watches = new ModelWatches(port, engine.view(), this, this::start, this::wake);
     }
 
-    void inherit(Bequest bequest) {
-        engine.inherit(bequest);
+    void inherit(LeaderTransfer transfer) {
+        engine.inherit(transfer);
     }
 
     boolean isLeader() {

@@ -38,7 +38,7 @@ final class LeaderEviction {
         long deadline = time.now() + window;
         CheckpointRule rule = leader.flink.jobs.rule;
         rule.leaderGoesBy = deadline + EXIT_MARGIN;
-        leader.flink.onResignation =
+        leader.flink.onResign =
                 () -> {
                     if (leader.isLeader()) {
                         world.jobs.values().forEach(job -> rule.checkYields(job, deadline));
@@ -49,7 +49,7 @@ final class LeaderEviction {
         leader.after(
                 time.between(0, 15_000),
                 () -> {
-                    leader.flink.hasHeir = leader.flink.bequest == null;
+                    leader.flink.hasSuccessor = leader.flink.transfer == null;
                     tell(leadersClock());
                 });
         time.after(window + EXIT_MARGIN, this::exit);
@@ -73,8 +73,8 @@ final class LeaderEviction {
             ModelFlink old = leader.flink;
             world.killJobManager();
             world.startJobManager();
-            if (old.hasHeir && old.bequest != null) {
-                world.leader.inherit(old.bequest);
+            if (old.hasSuccessor && old.transfer != null) {
+                world.leader.inherit(old.transfer);
             }
         }
     }

@@ -10,7 +10,7 @@ import dev.flinkpool.plan.Reason;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +27,7 @@ class LeaderScenarioTest extends Scenario {
         List<String> before = uidsOf(podsOf(job));
         evictTheLeader("");
         time.runFor(10 * SECOND);
-        assertThat(world.leader.flink.bequest).isNull();
+        assertThat(world.leader.flink.transfer).isNull();
 
         successorIsUp();
         assertThat(changeLeader()).isLessThan(SECOND);
@@ -80,6 +80,19 @@ class LeaderScenarioTest extends Scenario {
         assertThat(admissions()).isEqualTo(5);
         assertThat(job.lastRestart().replayed()).isLessThan(job.checkpointTime + 100);
         assertThat(notices(Reason.HANDOVER_COMPLETED)).hasSize(2);
+    }
+
+    @Test
+    void aTaskManagerThatIsDueSoonerGoesByItself() {
+        startWithJob(WorkloadKind.REPLICASET, 5);
+        evictTheLeader("");
+        time.runFor(SECOND);
+        Pod evicted = podsOf(job).get(0);
+
+        world.evict(evicted, 15 * SECOND);
+
+        assertThat(awaitGone(evicted)).isLessThan(START_TIME + 3 * SECOND);
+        assertThat(world.leader.flink.transfer).isNull();
     }
 
     @Test
@@ -155,7 +168,7 @@ class LeaderScenarioTest extends Scenario {
     }
 
     private void successorIsUp() {
-        world.leader.flink.hasHeir = true;
+        world.leader.flink.hasSuccessor = true;
         tell(time.instant(), time.instant(), "");
     }
 
@@ -174,12 +187,12 @@ class LeaderScenarioTest extends Scenario {
     /** Returns how long the leader took to resign. */
     private long changeLeader() {
         ModelFlink old = world.leader.flink;
-        long took = await("the resignation", () -> old.bequest != null);
-        Bequest bequest = old.bequest;
+        long took = await("the resignation", () -> old.transfer != null);
+        LeaderTransfer transfer = old.transfer;
         world.killJobManager();
         world.startJobManager();
-        if (old.hasHeir) {
-            world.leader.engine.inherit(bequest);
+        if (old.hasSuccessor) {
+            world.leader.engine.inherit(transfer);
         }
         return took;
     }

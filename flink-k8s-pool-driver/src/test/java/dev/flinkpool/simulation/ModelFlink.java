@@ -4,13 +4,10 @@ import dev.flinkpool.engine.FlinkPort;
 import dev.flinkpool.engine.Grant;
 import dev.flinkpool.model.Pod;
 import dev.flinkpool.model.Timeline;
-import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodView;
-import dev.flinkpool.plan.Readiness;
-import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Usage;
-import java.time.Instant;
+import dev.flinkpool.plan.WorkerEnd;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.apache.flink.kubernetes.pool.Bequest;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 
 /**
  * Flink's side of one JobManager: it asks for workers, fills their slots and releases idle ones. It
@@ -62,16 +59,16 @@ final class ModelFlink implements FlinkPort {
     final List<Pod> registering = new ArrayList<>();
 
     final JobMasters jobs;
-    final Preparations preparations;
-    Runnable onCheckpoint = () -> {};
-    Runnable onResignation = () -> {};
-    boolean hasHeir;
-    Bequest bequest;
+    final ModelMoves moves;
+
+    Runnable onResign = () -> {};
+    boolean hasSuccessor;
+    LeaderTransfer transfer;
 
     private final World world;
     private final Timeline time;
     private final JobManager host;
-    private final Activities activities;
+
     private final Set<String> everGranted = new HashSet<>();
     private List<String> returning = List.of();
     private boolean allocationDue;
@@ -80,9 +77,9 @@ final class ModelFlink implements FlinkPort {
         this.world = world;
         this.time = world.time;
         this.host = host;
-        this.preparations = new Preparations(world, host);
+
         this.jobs = new JobMasters(world, host, workers.values());
-        this.activities = new Activities(world, host, jobs);
+        this.moves = new ModelMoves(world, host, jobs);
     }
 
     void recover(List<PodView> adopted) {
@@ -190,65 +187,31 @@ final class ModelFlink implements FlinkPort {
     }
 
     @Override
-    public CompletableFuture<?> checkpoint(String jobId) {
-        onCheckpoint.run();
-        return jobs.checkpoint(jobId).thenRun(preparations::checkpointEnded);
+    public boolean applicationHasEnded() {
+        return false;
     }
 
     @Override
-    public Readiness prepare(PodView leaver, PodView standby) {
-        return preparations.of(leaver, standby);
+    public boolean resign(LeaderTransfer last) {
+        transfer = last;
+        onResign.run();
+        return hasSuccessor;
     }
 
     @Override
-    public Activity activity(String jobId) {
-        return activities.latest(jobId);
-    }
-
-    @Override
-    public boolean reserve(String jobId) {
-        return activities.reserve(jobId);
-    }
-
-    @Override
-    public Map<String, JobState> jobs() {
-        Map<String, JobState> states = new HashMap<>();
-        world.jobs.values().forEach(job -> states.put(job.id, job.state()));
-        return states;
-    }
-
-    @Override
-    public boolean resign(Bequest last) {
-        bequest = last;
-        onResignation.run();
-        return hasHeir;
-    }
-
-    @Override
-    public Recovery recovery(String jobId, Set<String> gone, Instant since) {
-        return jobs.recovery(jobId, gone);
-    }
-
-    @Override
-    public void cutOver(PodView pod, String diagnostics, boolean standbyHasBooted) {
-        Worker worker = workers.get(pod.name());
-        if (worker != null && !worker.stopped) {
+    public void terminated(PodView view, WorkerEnd how, String diagnostics) {
+        Worker worker = workers.get(view.name());
+        if (how == WorkerEnd.DIED) {
+            Pod pod = world.api.pods.get(view.name(), view.uid());
+            time.check(
+                    pod == null || !world.nodes.isBooted(pod.uid),
+                    () -> "Reported as dead: " + pod);
+        } else if (how != WorkerEnd.CUT_OVER) {
+            time.check(usage(view.name()).holdsNothing(), () -> "Let go with work: " + view.name());
+        } else if (worker != null && !worker.stopped) {
             checkCutover(worker);
         }
-        terminated(pod, diagnostics);
-    }
-
-    @Override
-    public void died(PodView view, String diagnostics) {
-        Pod pod = world.api.pods.get(view.name(), view.uid());
-        time.check(pod == null || !world.nodes.isBooted(pod.uid), () -> "Reported as dead: " + pod);
         terminated(view, diagnostics);
-    }
-
-    @Override
-    public void letGo(PodView pod, String diagnostics, boolean replace) {
-        time.check(usage(pod.name()).holdsNothing(), () -> "Let go with work: " + pod.name());
-        terminated(pod, diagnostics);
     }
 
     boolean awaitsWorkers() {
@@ -286,6 +249,7 @@ final class ModelFlink implements FlinkPort {
 
     private void checkCutover(Worker worker) {
         Pod pod = world.api.pods.get(worker.pod.name(), worker.pod.uid());
+        moves.checkStopped(worker);
         jobs.rule.noteDeadline();
         if (host.isLeader() && pod != null && world.nodes.isBooted(pod.uid)) {
             jobs.rule.check(worker, pod);

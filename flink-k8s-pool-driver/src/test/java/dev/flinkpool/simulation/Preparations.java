@@ -1,6 +1,6 @@
 package dev.flinkpool.simulation;
 
-import dev.flinkpool.plan.PodView;
+import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Readiness;
 import java.time.Instant;
 import java.util.HashMap;
@@ -12,19 +12,26 @@ import java.util.Set;
 final class Preparations {
     private final World world;
     private final JobManager host;
-    private final Map<String, Instant> readyAt = new HashMap<>();
-    private final Set<String> fellBehind = new HashSet<>();
+    private final Map<Map.Entry<PodId, PodId>, Instant> readyAt = new HashMap<>();
+    private final Set<Map.Entry<PodId, PodId>> fellBehind = new HashSet<>();
 
     Preparations(World world, JobManager host) {
         this.world = world;
         this.host = host;
     }
 
-    Readiness of(PodView leaver, PodView standby) {
+    void want(Map<PodId, PodId> leaversByStandby) {
+        readyAt.keySet().retainAll(leaversByStandby.entrySet());
+        leaversByStandby.forEach(
+                (standby, leaver) ->
+                        readyAt.putIfAbsent(Map.entry(standby, leaver), afterAFetch()));
+    }
+
+    Readiness of(PodId leaver, PodId standby) {
         if (world.fetchTime == 0) {
             return Readiness.ALWAYS;
         }
-        Instant due = readyAt.computeIfAbsent(leaver.uid() + standby.uid(), pair -> afterAFetch());
+        Instant due = readyAt.getOrDefault(Map.entry(standby, leaver), Instant.MAX);
         return due.isAfter(now()) ? Readiness.of(null, "is fetching") : Readiness.of(due, "");
     }
 

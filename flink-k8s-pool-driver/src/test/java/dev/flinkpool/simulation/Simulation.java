@@ -8,7 +8,28 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** One run, decided by its seed: chaos, then rest, then the end of all jobs. */
+/**
+ * One seed: 40 steps of changing demand and faults, after which the faults stop and all jobs end.
+ *
+ * <p>Faults hit pods, nodes and jobs, the controllers' views (up to 6 s late), and the driver's
+ * calls, watches, clock and process. Writes land up to 25 s after their timeout, and outsiders
+ * scale or delete workloads.
+ *
+ * <p>At every step:
+ *
+ * <ul>
+ *   <li>No busy pod is deleted, by the driver or a controller. Only what no rule can prevent is
+ *       excused, and orphaning only until 15 s after the adoption.
+ *   <li>A busy worker ends only just after a checkpoint of each job, and cuts no savepoint, stop,
+ *       end or restore short, unless its deadline has come.
+ *   <li>Each handover has one true outcome, in bounded time.
+ *   <li>Each healthy pod that is thrown away has a cause of its own.
+ *   <li>No step throws, no request fails, no pod is granted twice and no death is reported twice.
+ * </ul>
+ *
+ * <p>At rest every job runs, every pod has the right marks and settings, nothing is left over, and
+ * the driver writes nothing.
+ */
 final class Simulation {
     private static final List<String> KINDS =
             List.of(

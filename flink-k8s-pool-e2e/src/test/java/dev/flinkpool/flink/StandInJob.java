@@ -1,5 +1,6 @@
 package dev.flinkpool.flink;
 
+import dev.flinkpool.engine.JobsPort;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Usage;
 import java.lang.ref.WeakReference;
@@ -13,7 +14,7 @@ import org.apache.flink.configuration.Configuration;
  * Plays one job that fills every worker, where no Flink runs. Its checkpoints take no time. It is
  * in the driver's package to reach the engine, as the ResourceManager does.
  */
-public final class StandInJob implements Supervisor {
+public final class StandInJob implements ResourceManagerAdapter, JobsPort {
     private final Map<String, JobState> ownJobs = new ConcurrentHashMap<>();
     private final AtomicInteger checkpoints = new AtomicInteger();
     private volatile JobState state;
@@ -23,7 +24,7 @@ public final class StandInJob implements Supervisor {
 
     public PoolDriver newDriver(Configuration config) {
         PoolDriver created = PoolDriver.create(config, null);
-        created.superviseWith(this);
+        created.runUnder(this);
         driver = new WeakReference<>(created);
         return created;
     }
@@ -57,6 +58,11 @@ public final class StandInJob implements Supervisor {
         return state == null
                 ? Usage.slotless(Usage.Kind.STARTING)
                 : Usage.busy(Map.of("job", state));
+    }
+
+    @Override
+    public JobsPort jobsPort() {
+        return this;
     }
 
     @Override

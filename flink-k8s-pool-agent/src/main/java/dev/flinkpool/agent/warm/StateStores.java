@@ -29,12 +29,12 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
     private final Map<TaskLocalStateStore, KeptCopies> kept = new ConcurrentHashMap<>();
     private final LocalDisk disk;
     private final TaskExecutorAccess taskManager;
-    private final Function<JobID, Optional<MovingJob>> moves;
+    private final Function<JobID, Optional<JobRestores>> moves;
 
     StateStores(
             LocalDisk disk,
             TaskExecutorAccess taskManager,
-            Function<JobID, Optional<MovingJob>> moves,
+            Function<JobID, Optional<JobRestores>> moves,
             Executor cleaner)
             throws IOException {
         // Owned, so the whole folder goes when the TaskManager stops.
@@ -59,7 +59,7 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
                 .orElse(cluster.get(StateChangelogOptions.ENABLE_STATE_CHANGE_LOG))) {
             return store;
         }
-        Supplier<Optional<MovingJob>> move = () -> moves.apply(job);
+        Supplier<Optional<JobRestores>> move = () -> moves.apply(job);
         LocalRecoveryConfig config = store.getLocalRecoveryConfig();
         KeptCopies copies = null;
         if (!config.isLocalRecoveryOrLocalBackupEnabled()) {
@@ -69,7 +69,7 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
             config =
                     new CopiesOnDemand(
                             store.getLocalRecoveryConfig(),
-                            () -> links && move.get().filter(MovingJob::keepsCopies).isPresent());
+                            () -> links && move.get().filter(JobRestores::keepsCopies).isPresent());
         }
         return new SubtaskStore(
                 store, config, move, () -> taskManager.restoreOf(job, vertex, index), copies);

@@ -19,7 +19,7 @@ final class SubtaskStore implements TaskLocalStateStore {
 
     private final TaskLocalStateStore store;
     private final LocalRecoveryConfig config;
-    private final Supplier<Optional<MovingJob>> move;
+    private final Supplier<Optional<JobRestores>> move;
     private final Supplier<Optional<Restore>> restore;
     private final @Nullable KeptCopies copies;
     private boolean searched;
@@ -32,7 +32,7 @@ final class SubtaskStore implements TaskLocalStateStore {
     SubtaskStore(
             TaskLocalStateStore store,
             LocalRecoveryConfig config,
-            Supplier<Optional<MovingJob>> move,
+            Supplier<Optional<JobRestores>> move,
             Supplier<Optional<Restore>> restore,
             @Nullable KeptCopies copies) {
         this.copies = copies;
@@ -53,7 +53,7 @@ final class SubtaskStore implements TaskLocalStateStore {
         return found;
     }
 
-    private void search(MovingJob job, long checkpoint) {
+    private void search(JobRestores job, long checkpoint) {
         try {
             Restore told = restore.get().filter(it -> it.checkpoint == checkpoint).orElseThrow();
             if (copies != null) {

@@ -32,7 +32,7 @@ import org.apache.flink.util.function.FunctionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The private members of the TaskManager that a warm move needs. */
-final class TaskExecutorAccess {
+public final class TaskExecutorAccess {
     /** Its constructor throws for the first that this Flink lacks. */
     static final class Members {
         final Field slots = field(TaskExecutor.class, "taskSlotTable");
@@ -48,12 +48,6 @@ final class TaskExecutorAccess {
         final Constructor<?> allocation = persist.getParameterTypes()[0].getConstructors()[0];
 
         Members() throws ReflectiveOperationException {}
-
-        private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
-            Field field = owner.getDeclaredField(name);
-            field.setAccessible(true);
-            return field;
-        }
 
         private static Method method(String name) throws NoSuchMethodException {
             for (Method method : TaskExecutor.class.getDeclaredMethods()) {
@@ -72,6 +66,12 @@ final class TaskExecutorAccess {
     TaskExecutorAccess(TaskExecutor executor, Members members) {
         this.executor = executor;
         this.members = members;
+    }
+
+    public static Field field(Class<?> owner, String name) throws NoSuchFieldException {
+        Field field = owner.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
     }
 
     TaskExecutorLocalStateStoresManager stateStores() {

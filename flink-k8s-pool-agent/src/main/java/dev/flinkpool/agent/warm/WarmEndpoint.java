@@ -56,8 +56,8 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     private final Throttle throttle = new Throttle();
     private final Executor fetchers = threads("fetch", FETCHERS);
     private final Executor helpers = threads("helper", 2);
-    private final Map<JobID, MovingJob> moves = new ConcurrentHashMap<>();
-    private final Map<JobID, Arrival> arrivals = new HashMap<>();
+    private final Map<JobID, JobRestores> moves = new ConcurrentHashMap<>();
+    private final Map<JobID, IncomingJob> incoming = new HashMap<>();
     private final Map<JobID, Deadline> leases = new HashMap<>();
 
     private boolean wasShort;
@@ -124,14 +124,14 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     @Override
     public CompletableFuture<RestoreTally> finish(JobID job) {
         leases.remove(job);
-        MovingJob move = moves.remove(job);
+        JobRestores move = moves.remove(job);
         return forget(job).thenApply(done -> move == null ? RestoreTally.NOTHING : move.tally());
     }
 
     @Override
     public CompletableFuture<Acknowledge> expect(ExpectedJob expected) {
         JobID job = expected.job.id;
-        MovingJob move = renew(job);
+        JobRestores move = renew(job);
         blobs.setBlobServerAddress(
                 new InetSocketAddress(
                         expected.cluster.getBlobServerHostname(),
@@ -144,14 +144,14 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
             }
         }
         // A new leader may ask again, and the files that are here serve it as well.
-        Arrival earlier = arrivals.get(job);
+        IncomingJob earlier = incoming.get(job);
         Path folder = disk.folder().resolve("fetched-" + UUID.randomUUID());
         FileCache cache =
                 earlier == null
                         ? new FileCache(folder, fetchers, throttle, room, this::bytesToFetch)
                         : earlier.cache;
         var opened = taskManager.open(expected.job);
-        arrivals.put(job, new Arrival(expected, cache, taskManager, scratch, helpers));
+        incoming.put(job, new IncomingJob(expected, cache, taskManager, scratch, helpers));
         move.restoreFrom(cache);
         return acknowledged(opened);
     }
@@ -159,7 +159,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     @Override
     public CompletableFuture<Acknowledge> fetch(
             JobID job, List<StreamStateHandle> files, long bytesPerSecond) {
-        FileCache cache = arrival(job).cache;
+        FileCache cache = incomingJob(job).cache;
         throttle.limitTo(bytesPerSecond);
         return FutureUtils.supplyAsync(
                 () -> {
@@ -171,50 +171,53 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
 
     @Override
     public CompletableFuture<StandbyProgress> progress(JobID job) {
-        return arrival(job).progress();
+        return incomingJob(job).progress();
     }
 
     @Override
     public CompletableFuture<List<SlotOffer>> allocate(JobID job, List<SlotOffer> slots) {
-        return taskManager.allocate(arrival(job).job, slots);
+        return taskManager.allocate(incomingJob(job).job, slots);
     }
 
     @Override
     public CompletableFuture<Acknowledge> offerSlots(JobID job) {
-        return acknowledged(taskManager.offerSlots(arrival(job).job));
+        return acknowledged(taskManager.offerSlots(incomingJob(job).job));
     }
 
     @Override
     public CompletableFuture<Acknowledge> forget(JobID job) {
         Optional.ofNullable(moves.get(job)).ifPresent(move -> move.restoreFrom(null));
-        Arrival arrival = arrivals.remove(job);
-        if (arrival == null) {
+        IncomingJob expected = incoming.remove(job);
+        if (expected == null) {
             return completedFuture(Acknowledge.get());
         }
         CompletableFuture<?> cleared =
                 FutureUtils.supplyAsync(
                         () -> {
-                            arrival.cache.clear();
+                            expected.cache.clear();
                             return job;
                         },
                         helpers);
         return acknowledged(
-                CompletableFuture.allOf(cleared, taskManager.closeIfUnused(arrival.job)));
+                CompletableFuture.allOf(cleared, taskManager.closeIfUnused(expected.job)));
     }
 
     private long bytesToFetch() {
-        return arrivals.values().stream().mapToLong(arrival -> arrival.cache.missingBytes()).sum();
+        return incoming.values().stream()
+                .mapToLong(expected -> expected.cache.missingBytes())
+                .sum();
     }
 
-    private Arrival arrival(JobID job) {
-        Arrival arrival = Objects.requireNonNull(arrivals.get(job), "the job is not expected here");
+    private IncomingJob incomingJob(JobID job) {
+        IncomingJob expected =
+                Objects.requireNonNull(incoming.get(job), "the job is not expected here");
         renew(job);
-        return arrival;
+        return expected;
     }
 
-    private MovingJob renew(JobID job) {
+    private JobRestores renew(JobID job) {
         leases.put(job, Deadline.fromNow(Duration.ofSeconds(LEASE_SECONDS)));
-        return moves.computeIfAbsent(job, first -> new MovingJob(disk.folder()));
+        return moves.computeIfAbsent(job, first -> new JobRestores(disk.folder()));
     }
 
     private void sweep() {
@@ -243,8 +246,8 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         wasShort = lack.isPresent();
         stores.sweep(lack.isEmpty());
         if (lack.isPresent()) {
-            for (Arrival arrival : arrivals.values()) {
-                arrival.cache.giveWay(lack.get());
+            for (IncomingJob expected : incoming.values()) {
+                expected.cache.giveWay(lack.get());
             }
         }
     }

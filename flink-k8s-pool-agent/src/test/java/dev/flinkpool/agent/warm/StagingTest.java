@@ -34,7 +34,7 @@ class StagingTest {
     @TempDir private Path storage;
     @TempDir private Path disk;
     private FileCache cache;
-    private MovingJob job;
+    private JobRestores job;
     private long promised;
     private StreamStateHandle large;
     private StreamStateHandle metadata;
@@ -48,7 +48,7 @@ class StagingTest {
                         new Throttle(),
                         new DiskRoom(disk, disk, ""),
                         () -> promised);
-        job = new MovingJob(disk.resolve("stage"));
+        job = new JobRestores(disk.resolve("stage"));
         job.restoreFrom(cache);
         large = stored(LARGE);
         metadata = stored("metadata");

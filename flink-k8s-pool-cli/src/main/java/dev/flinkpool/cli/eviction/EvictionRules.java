@@ -110,11 +110,13 @@ public final class EvictionRules {
             marks.add(EvictionMarks.DO_NOT_DISRUPT);
         }
         String reason = annotations.getOrDefault(Marks.EVICTION_REASON_ANNOTATION, "");
-        boolean byDriver = !marks.isEmpty() && reason.startsWith("Protected");
+        String cause = annotations.getOrDefault(Marks.EVICTION_CAUSE_ANNOTATION, "");
+        boolean byDriver =
+                !marks.isEmpty()
+                        && (marks.removeIf(key -> !EvictionMarks.isUsers(pod, key))
+                                || !cause.isEmpty());
         if (byDriver) {
-            found.put(Obstacle.ofProtection(reason), reason + ".");
-            // What the driver would not take off again is the user's.
-            marks.removeAll(EvictionMarks.changes(pod, false, reason).keySet());
+            found.put(Obstacle.ofCause(cause), reason + ".");
         }
         if (!marks.isEmpty()) {
             found.put(

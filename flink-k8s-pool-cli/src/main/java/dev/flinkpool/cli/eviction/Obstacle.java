@@ -1,7 +1,7 @@
 package dev.flinkpool.cli.eviction;
 
-import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.Protection;
+import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.pod.EvictionMarks;
 import java.util.List;
 import java.util.Locale;
@@ -13,22 +13,25 @@ public enum Obstacle {
     OWN_MARK("Remove it from the pod template, or from kubernetes.<component>.annotations."),
     NO_HA(
             "Set high-availability.type and high-availability.storageDir, or give JobManagers nodes of their own.",
-            Protection.ONLY_JOB_MANAGER.reason()),
+            Protection.NO_HIGH_AVAILABILITY),
     NO_CHECKPOINTING(
             "Set execution.checkpointing.interval, unless the job's code does.",
-            JobState.NO_CHECKPOINTING.explanation()),
+            ProtectionCause.NO_CHECKPOINTING.label()),
     RESTART_LIMIT(
             "Turn kubernetes.pool.handover.planned-restart on, or let the job restart without limit.",
-            JobState.NO_RESTARTS.explanation(),
-            JobState.FEW_RESTARTS.explanation()),
-    LARGE_STATE("Raise kubernetes.pool.handover.timeout.", JobState.LARGE_STATE.explanation()),
-    POLICY("Set kubernetes.pool.eviction.policy to auto.", "policy is block"),
-    BATCH("None. It lifts when the job ends.", JobState.BATCH.explanation(), "shuffle data"),
+            ProtectionCause.LIMITED_RESTARTS.label()),
+    LARGE_STATE("Raise kubernetes.pool.handover.timeout.", ProtectionCause.LARGE_STATE.label()),
+    POLICY("Set kubernetes.pool.eviction.policy to auto.", ProtectionCause.POLICY.label()),
+    BATCH(
+            "None. It lifts when the job ends.",
+            ProtectionCause.BATCH.label(),
+            ProtectionCause.SHUFFLE_DATA.label()),
     SETTLING(
             "None is needed. It lifts by itself.",
-            "is starting",
-            "moved recently",
-            JobState.NO_CHECKPOINT_YET.explanation()),
+            ProtectionCause.STARTING.label(),
+            ProtectionCause.RESTORING.label(),
+            ProtectionCause.MOVED_RECENTLY.label(),
+            ProtectionCause.NO_CHECKPOINT_YET.label()),
     /** For a reason that only another version of the driver knows. */
     PROTECTED("See the manual of the driver's version."),
     BUDGET("Let the budget allow an eviction, or remove it. The driver protects pods without one."),
@@ -44,19 +47,19 @@ public enum Obstacle {
     public final String fix;
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
-    private final List<String> phrases;
+    private final List<String> causes;
 
     /**
-     * @param phrases what the driver writes on a pod that it protects for this reason
+     * @param causes what the driver writes on a pod that it protects for this reason
      */
-    Obstacle(String fix, String... phrases) {
+    Obstacle(String fix, String... causes) {
         this.fix = fix;
-        this.phrases = List.of(phrases);
+        this.causes = List.of(causes);
     }
 
-    public static Obstacle ofProtection(String reason) {
+    public static Obstacle ofCause(String cause) {
         for (Obstacle obstacle : values()) {
-            if (obstacle.phrases.stream().anyMatch(reason::contains)) {
+            if (obstacle.causes.contains(cause)) {
                 return obstacle;
             }
         }

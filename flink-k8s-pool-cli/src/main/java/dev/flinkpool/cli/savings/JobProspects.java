@@ -91,7 +91,7 @@ final class JobProspects {
         pod.getMetadata().setOwnerReferences(List.of(workload));
         if (protection.isPresent()) {
             Map<String, String> annotations = new HashMap<>(pod.getMetadata().getAnnotations());
-            EvictionMarks.changes(pod, protection.get().protect(), protection.get().reason())
+            EvictionMarks.changes(pod, protection.get())
                     .forEach(
                             (key, value) -> annotations.compute(key, (k, v) -> value.orElse(null)));
             pod.getMetadata().setAnnotations(annotations);

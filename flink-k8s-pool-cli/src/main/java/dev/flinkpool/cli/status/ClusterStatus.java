@@ -117,7 +117,7 @@ public final class ClusterStatus implements Report {
                 .lines()
                 .forEach(why -> problems.add(Reason.UNKNOWN_FORMAT + ": " + why));
         String settings = status.getOrDefault(StatusMap.SETTINGS, "");
-        if (settings.startsWith("Refused")) {
+        if (settings.startsWith(StatusMap.REFUSED)) {
             problems.add("The last good pool settings are in use. " + settings);
         }
     }

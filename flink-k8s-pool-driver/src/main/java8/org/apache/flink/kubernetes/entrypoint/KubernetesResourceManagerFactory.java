@@ -11,6 +11,7 @@ import dev.flinkpool.leader.JobManagerProcess;
 import dev.flinkpool.leader.StartCheck;
 import dev.flinkpool.pod.LocalVolume;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -55,6 +56,8 @@ public class KubernetesResourceManagerFactory
 
     private volatile Optional<JobManagerProcess> process = Optional.empty();
 
+    private volatile @Nullable ResourceManagerProcessContext context;
+
     private KubernetesResourceManagerFactory() {}
 
     /** Every JobManager calls this once, before any part of it enters the election. */
@@ -82,7 +85,7 @@ public class KubernetesResourceManagerFactory
             String hostname,
             Executor ioExecutor)
             throws ConfigurationException {
-        ResourceManagerProcessContext context =
+        ResourceManagerProcessContext made =
                 super.createResourceManagerProcessContext(
                         configuration,
                         resourceId,
@@ -99,7 +102,8 @@ public class KubernetesResourceManagerFactory
         if (isOn(configuration)) {
             process = JobManagerProcess.start(configuration, rpcService, highAvailabilityServices);
         }
-        return context;
+        context = made;
+        return made;
     }
 
     @Override
@@ -143,21 +147,12 @@ public class KubernetesResourceManagerFactory
                 JarVersion.get());
         ResourceManager<?> pooled =
                 PoolResourceManager.create(
-                        ResourceManagerParts.builder()
-                                .configuration(configuration)
-                                .resourceId(resourceId)
-                                .rpcService(rpcService)
-                                .leaderSessionId(leaderSessionId)
-                                .heartbeatServices(heartbeatServices)
-                                .delegationTokenManager(delegationTokenManager)
-                                .fatalErrorHandler(fatalErrorHandler)
-                                .clusterInformation(clusterInformation)
-                                .webInterfaceUrl(webInterfaceUrl)
-                                .metricGroup(metricGroup)
-                                .runtimeServices(runtimeServices)
-                                .ioExecutor(ioExecutor)
-                                .process(process)
-                                .build());
+                        new ResourceManagerParts(
+                                Objects.requireNonNull(context),
+                                leaderSessionId,
+                                metricGroup,
+                                runtimeServices,
+                                process));
         return (ResourceManager<KubernetesWorkerNode>) pooled;
     }
 

@@ -1,0 +1,93 @@
+package dev.flinkpool.agent.warm;
+
+import java.io.File;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.time.Deadline;
+import org.apache.flink.kubernetes.pool.ExpectedJob;
+import org.apache.flink.kubernetes.pool.JobOutline;
+import org.apache.flink.kubernetes.pool.LoadedClasses;
+import org.apache.flink.kubernetes.pool.StandbyProgress;
+import org.apache.flink.runtime.execution.librarycache.LibraryCacheManager.ClassLoaderHandle;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A job that this standby gets ready for. */
+final class IncomingJob {
+    private static final Logger LOG = LoggerFactory.getLogger(IncomingJob.class);
+    private static final long ANSWER_MILLIS = 500;
+    private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
+    private static final Duration SETTLING_TIME = Duration.ofSeconds(2);
+    private static final long CONNECT_POLL_MILLIS = 20;
+
+    final JobOutline job;
+    final FileCache cache;
+    private final CompletableFuture<?> warmUp;
+
+    IncomingJob(
+            ExpectedJob expected,
+            FileCache cache,
+            TaskExecutorAccess taskManager,
+            File scratch,
+            Executor thread) {
+        this.job = expected.job;
+        this.cache = cache;
+        this.warmUp =
+                CompletableFuture.runAsync(() -> warmUp(expected, taskManager, scratch), thread);
+    }
+
+    CompletableFuture<StandbyProgress> progress() {
+        return CompletableFuture.allOf(warmUp, cache.settled())
+                .completeOnTimeout(null, ANSWER_MILLIS, TimeUnit.MILLISECONDS)
+                .thenApply(settled -> cache.progress(warmUp.isDone()));
+    }
+
+    private static void warmUp(ExpectedJob expected, TaskExecutorAccess taskManager, File scratch) {
+        JobOutline job = expected.job;
+        try {
+            if (job.usesRocksDb()) {
+                loadRocksDb(scratch);
+            }
+            ClassLoader loader =
+                    awaitJars(job, taskManager)
+                            .getOrResolveClassLoader(job.jars, job.classPath)
+                            .asClassLoader();
+            int loaded = LoadedClasses.load(expected.classes, loader);
+            if (!QuietJvm.await(SETTLING_TIME)) {
+                LOG.debug("The JVM is still busy after {}.", SETTLING_TIME);
+            }
+            LOG.info("The JVM is warm for job {}, with {} classes loaded.", job.id, loaded);
+        } catch (Exception | LinkageError e) {
+            LOG.warn("The warm-up for job {} has failed. Its tasks start as usual.", job.id, e);
+        }
+    }
+
+    private static void loadRocksDb(File scratch) throws ReflectiveOperationException {
+        String backend =
+                EnvironmentInformation.getVersion().startsWith("1.")
+                        ? "org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackend"
+                        : "org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend";
+        Method load =
+                Class.forName(backend).getDeclaredMethod("ensureRocksDBIsLoaded", String.class);
+        load.setAccessible(true);
+        load.invoke(null, scratch.getAbsolutePath());
+    }
+
+    private static ClassLoaderHandle awaitJars(JobOutline job, TaskExecutorAccess taskManager)
+            throws InterruptedException, TimeoutException {
+        for (Deadline due = Deadline.fromNow(CONNECT_TIME); due.hasTimeLeft(); ) {
+            Optional<ClassLoaderHandle> jars = taskManager.jarsOf(job.id).join();
+            if (jars.isPresent()) {
+                return jars.get();
+            }
+            Thread.sleep(CONNECT_POLL_MILLIS);
+        }
+        throw new TimeoutException("The job's master has not accepted this TaskManager.");
+    }
+}

@@ -1,0 +1,60 @@
+package dev.flinkpool.benchmark;
+
+import dev.flinkpool.e2e.sandbox.Submission;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One row of the state benchmark, written as {@code pool:rocksdb:2x2048}. */
+record StateCase(Side side, String backend, int taskManagers, int mebibytesEach) {
+    static final String FORM =
+            "stock|pool:rocksdb|full|heap|forst|changelog:<1 or 2 TaskManagers>x<MiB on each>";
+
+    private static final Pattern TEXT =
+            Pattern.compile(
+                    "(stock|pool):(rocksdb|full|heap|forst|changelog):([12])x([1-9][0-9]{0,4})");
+
+    static StateCase parse(String text) {
+        Matcher parts = TEXT.matcher(text);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("'" + text + "' is not a case. Write " + FORM + ".");
+        }
+        return new StateCase(
+                parts.group(1).equals("pool") ? Side.POOL : Side.STOCK,
+                parts.group(2),
+                Integer.parseInt(parts.group(3)),
+                Integer.parseInt(parts.group(4)));
+    }
+
+    String id() {
+        return side.id() + "-" + backend + "-" + taskManagers + "x" + mebibytesEach;
+    }
+
+    int mebibytes() {
+        return taskManagers * mebibytesEach;
+    }
+
+    Submission applyTo(Submission submission) {
+        Map<String, String> types = Map.of("heap", "hashmap", "forst", "forst");
+        side.applyTo(submission)
+                .set("parallelism.default", taskManagers)
+                .set("state.backend.type", types.getOrDefault(backend, "rocksdb"))
+                .set(
+                        "execution.checkpointing.incremental",
+                        !backend.equals("full") && !backend.equals("heap"))
+                .jobArguments("--ballast-mb=" + mebibytes());
+        if (backend.equals("changelog")) {
+            submission
+                    .set("state.changelog.enabled", true)
+                    .set("state.changelog.storage", "filesystem")
+                    .set("state.changelog.periodic-materialize.interval", "30s")
+                    .set("state.changelog.dstl.dfs.upload.max-in-flight", "256mb")
+                    .set(
+                            "state.changelog.dstl.dfs.base-path",
+                            "metered:///data/" + id() + "/changelog");
+        }
+        return side == Side.STOCK
+                ? submission.set("execution.state-recovery.from-local", true)
+                : submission;
+    }
+}

@@ -1,0 +1,132 @@
+package dev.flinkpool.jobs;
+
+import dev.flinkpool.engine.Observer;
+import dev.flinkpool.internals.WarmControl;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Reason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.kubernetes.pool.AgentGateway;
+import org.apache.flink.kubernetes.pool.JobOutline;
+import org.apache.flink.kubernetes.pool.RestoreTally;
+import org.apache.flink.util.concurrent.FutureUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has all of a moving job's TaskManagers keep their state at hand, and reports what they restored.
+ */
+final class JobAgents {
+    private static final Logger LOG = LoggerFactory.getLogger(JobAgents.class);
+    private static final Duration RENEWAL = Duration.ofSeconds(AgentGateway.LEASE_SECONDS / 3);
+
+    final WarmControl control;
+    final JobOutline job;
+    private final MoveContext context;
+    private final Map<PodId, CompletableFuture<AgentGateway>> agents = new HashMap<>();
+    private Instant toldAt;
+
+    JobAgents(MoveContext context, WarmControl control, JobOutline job) {
+        this.context = context;
+        this.control = control;
+        this.job = job;
+        this.toldAt = context.now();
+    }
+
+    CompletableFuture<AgentGateway> agentOf(PodId taskManager, String address) {
+        return agents.compute(
+                taskManager,
+                (id, known) ->
+                        known == null || known.isCompletedExceptionally()
+                                ? context.agentOf(address)
+                                : known);
+    }
+
+    /** Completes when every TaskManager has been told, or has failed to answer. */
+    CompletableFuture<?> tell(Map<PodId, String> taskManagers) {
+        toldAt = context.now();
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        taskManagers.forEach(
+                (id, address) ->
+                        answers.add(
+                                agentOf(id, address)
+                                        .thenCompose(
+                                                agent -> agent.follow(job.id, job.usesRocksDb()))
+                                        .handle((done, failure) -> noteSilence(id, failure))));
+        return FutureUtils.waitForAll(answers);
+    }
+
+    /** Tells the TaskManagers that the job has now. */
+    CompletableFuture<?> tellAll() {
+        toldAt = context.now();
+        return control.taskManagers().thenComposeAsync(this::tell, context.mainThread);
+    }
+
+    void renewIfDue() {
+        if (context.hasPassed(RENEWAL, toldAt)) {
+            CompletableFuture<?> unused = tellAll();
+        }
+    }
+
+    /**
+     * A leaver no longer answers, and has restored nothing. An agent that is missed cleans up by
+     * itself.
+     */
+    void finish() {
+        List<CompletableFuture<RestoreTally>> tallies = new ArrayList<>();
+        agents.values()
+                .forEach(
+                        connection ->
+                                tallies.add(
+                                        connection
+                                                .thenCompose(agent -> agent.finish(job.id))
+                                                .exceptionally(gone -> RestoreTally.NOTHING)));
+        CompletableFuture<?> unused =
+                FutureUtils.combineAll(tallies)
+                        .thenApply(
+                                all ->
+                                        all.stream()
+                                                .reduce(RestoreTally.NOTHING, RestoreTally::plus))
+                        .thenAcceptAsync(this::report, context.mainThread);
+    }
+
+    /** So that the report does not wait for a process that has gone. */
+    void hasLeft(PodId leaver) {
+        agents.remove(leaver);
+    }
+
+    private void report(RestoreTally tally) {
+        if (tally.localBytes + tally.downloadedBytes > 0
+                && !JobOutline.keepsStateRemote(job.stateBackend)) {
+            context.observer.count(Observer.Counted.FETCHED_AFTER_CUTOVER, tally.downloadedBytes);
+            context.say(
+                    Reason.STATE_RESTORED,
+                    "Job %s found %s of its state on local disks, and downloaded %s after the cutover.%s",
+                    job.id,
+                    MoveContext.mebibytes(tally.localBytes),
+                    MoveContext.mebibytes(tally.downloadedBytes),
+                    tally.fallback.isEmpty()
+                            ? ""
+                            : " Flink downloaded a task's state itself, since "
+                                    + tally.fallback
+                                    + ".");
+        }
+    }
+
+    private boolean noteSilence(PodId id, @Nullable Throwable failure) {
+        if (failure != null && job.usesRocksDb()) {
+            LOG.info(
+                    "No agent answers on {}, so it may download the state of job {} again: {}",
+                    id.name(),
+                    job.id,
+                    MoveContext.causeOf(failure));
+        }
+        return true;
+    }
+}

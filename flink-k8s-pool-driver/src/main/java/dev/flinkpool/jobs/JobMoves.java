@@ -1,0 +1,219 @@
+package dev.flinkpool.jobs;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.flinkpool.engine.JobsPort;
+import dev.flinkpool.internals.JobControl;
+import dev.flinkpool.internals.PodIds;
+import dev.flinkpool.internals.WarmControl;
+import dev.flinkpool.plan.Activity;
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.MoveStatus;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Readiness;
+import dev.flinkpool.plan.Successor;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.flink.runtime.clusterframework.types.AllocationID;
+import org.apache.flink.runtime.clusterframework.types.ResourceID;
+import org.apache.flink.util.concurrent.FutureUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out the moves that the engine wants. It lives on the main thread. */
+public final class JobMoves implements JobsPort {
+    private static final Logger LOG = LoggerFactory.getLogger(JobMoves.class);
+
+    /**
+     * A job's master that is busy must not keep the JobManager, whose last checkpoint grows old.
+     */
+    private static final long PLACES_MILLIS = 500;
+
+    private final MoveContext context;
+    private final Jobs jobs;
+    private final PlannedRestarts restarts;
+    private final Map<String, MovingJob> moving = new HashMap<>();
+
+    public JobMoves(MoveContext context, Jobs jobs, PlannedRestarts restarts) {
+        this.context = context;
+        this.jobs = jobs;
+        this.restarts = restarts;
+    }
+
+    public JobState stateOf(String job) {
+        JobState state = jobs.state(job);
+        return state == JobState.MOVABLE && context.takesTooLongToFetch(jobs.stateShare(job))
+                ? JobState.LARGE_STATE
+                : state;
+    }
+
+    @Override
+    public Map<String, JobState> jobs() {
+        return jobs.ids().stream().collect(Collectors.toMap(job -> job, this::stateOf));
+    }
+
+    @Override
+    public void want(List<JobMove> moves) {
+        Map<String, List<JobMove>> byJob =
+                moves.stream()
+                        .filter(move -> move.cutAt() != null || controlToPrepare(move).isPresent())
+                        .collect(Collectors.groupingBy(JobMove::job));
+        Set.copyOf(moving.keySet()).stream()
+                .filter(job -> !byJob.containsKey(job))
+                .forEach(this::end);
+        moves.forEach(
+                move -> controlToPrepare(move).ifPresent(control -> begin(move.job(), control)));
+        moving.forEach((job, one) -> one.want(byJob.getOrDefault(job, List.of())));
+    }
+
+    @Override
+    public MoveStatus status(JobMove move) {
+        Instant cutAt = move.cutAt();
+        if (cutAt != null) {
+            return MoveStatus.after(
+                    jobs.recovery(
+                            move.job(),
+                            move.successors().keySet().stream().map(PodId::uid).collect(toSet()),
+                            cutAt));
+        }
+        Map<PodId, Readiness> readiness = new HashMap<>();
+        MovingJob job = moving.get(move.job());
+        if (controlToPrepare(move).isPresent()) {
+            move.successors()
+                    .forEach(
+                            (leaver, successor) -> {
+                                if (isToPrepare(move.job(), successor)) {
+                                    readiness.put(
+                                            leaver,
+                                            job == null
+                                                    ? Readiness.UNASKED
+                                                    : job.readiness(leaver, successor));
+                                }
+                            });
+        }
+        return MoveStatus.before(
+                jobs.activityOf(move.job())
+                        .map(ActivityWatch::activity)
+                        .orElse(Activity.UNDISTURBED),
+                readiness);
+    }
+
+    @Override
+    public CompletableFuture<?> checkpoint(String job) {
+        return ifMoving(job, MovingJob::beforeCheckpoint)
+                .thenCompose(told -> jobs.checkpoint(job))
+                .thenCompose(done -> ifMoving(job, MovingJob::catchUp));
+    }
+
+    @Override
+    public boolean reserve(String job) {
+        return jobs.activityOf(job).map(ActivityWatch::reserve).orElse(true);
+    }
+
+    @Override
+    public void cutOver(JobMove move) {
+        move.successors()
+                .forEach(
+                        (leaver, successor) -> {
+                            jobs.control(move.job())
+                                    .ifPresent(
+                                            control ->
+                                                    restarts.vacate(
+                                                            move.job(),
+                                                            control,
+                                                            PodIds.toFlink(leaver),
+                                                            successor.kind()));
+                            Optional.ofNullable(moving.get(move.job()))
+                                    .ifPresent(job -> job.stopped(leaver));
+                        });
+    }
+
+    /**
+     * Flink is about to hear that a TaskManager of these jobs is gone. They may be waiting for
+     * their tasks there to close.
+     */
+    public void lose(ResourceID taskManager, Set<String> itsJobs, boolean diedUnregistered) {
+        if (diedUnregistered) {
+            jobs.diedUnregistered(taskManager);
+        }
+        itsJobs.forEach(
+                job ->
+                        jobs.control(job)
+                                .ifPresent(control -> restarts.tellAtItsEnd(taskManager, control)));
+    }
+
+    public void noteEnds(Predicate<String> podHasEnded) {
+        restarts.afterPass(podHasEnded);
+    }
+
+    /**
+     * One task for each slot of the moving jobs. It never fails, and leaves out a job that is slow
+     * to tell.
+     */
+    public CompletableFuture<Map<AllocationID, String>> places() {
+        Map<AllocationID, String> all = new ConcurrentHashMap<>();
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        moving.forEach(
+                (id, job) ->
+                        answers.add(
+                                job.places()
+                                        .orTimeout(PLACES_MILLIS, TimeUnit.MILLISECONDS)
+                                        .thenAccept(all::putAll)
+                                        .exceptionally(
+                                                failure -> {
+                                                    LOG.warn(
+                                                            "The next leader cannot be told where the tasks of job {} ran, so they may download their state.",
+                                                            id,
+                                                            failure);
+                                                    return null;
+                                                })));
+        return FutureUtils.waitForAll(answers).thenApply(done -> all);
+    }
+
+    /** Empty if nothing of the move can be prepared, or it is too late for that. */
+    private Optional<WarmControl> controlToPrepare(JobMove move) {
+        return move.cutAt() == null
+                        && move.successors().values().stream()
+                                .anyMatch(successor -> isToPrepare(move.job(), successor))
+                ? jobs.control(move.job()).flatMap(JobControl::warm)
+                : Optional.empty();
+    }
+
+    private boolean isToPrepare(String job, Successor successor) {
+        return successor.kind() == Successor.Kind.NEXT_LEADER
+                || (context.standbys.find(successor.standby()).isPresent()
+                        && jobs.state(job) != JobState.BATCH);
+    }
+
+    /** A job that has a new master starts again. */
+    private void begin(String job, WarmControl control) {
+        MovingJob known = moving.get(job);
+        if (known == null || !known.control.equals(control)) {
+            end(job);
+            moving.put(job, new MovingJob(context, control));
+        }
+    }
+
+    private void end(String job) {
+        Optional.ofNullable(moving.remove(job)).ifPresent(MovingJob::end);
+    }
+
+    private CompletableFuture<?> ifMoving(
+            String job, Function<MovingJob, CompletableFuture<?>> step) {
+        return moving.containsKey(job)
+                ? step.apply(moving.get(job))
+                : CompletableFuture.completedFuture(true);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.flinkpool.jobs;
+
+import static java.util.stream.Collectors.toList;
+
+import dev.flinkpool.internals.WarmControl;
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Readiness;
+import dev.flinkpool.plan.Successor;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.runtime.clusterframework.types.AllocationID;
+import org.apache.flink.util.concurrent.FutureUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The preparations for one job, from the first standby's boot until the job runs again. */
+final class MovingJob {
+    private static final Duration RETRY = Duration.ofMillis(500);
+
+    /** A job that stands still for so long gains nothing from a standby that waits for it. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    /** The JobManager has little time. */
+    private static final Duration LEADERS_PATIENCE = Duration.ofSeconds(2);
+
+    final WarmControl control;
+    private final MoveContext context;
+    private final Map<PodId, StandbyPreparation> byStandby = new HashMap<>();
+    private final Set<PodId> stopped = new HashSet<>();
+    private final Instant start;
+    private @Nullable JobAgents agents;
+    private Instant outlineAskedAt = Instant.MIN;
+    private @Nullable JobMove changeOfLeader;
+    private @Nullable CompletableFuture<Instant> keepStateSince;
+
+    MovingJob(MoveContext context, WarmControl control) {
+        this.context = context;
+        this.control = control;
+        this.start = context.now();
+        control.keepPlaces();
+    }
+
+    /** Call in each pass, with all of this job's moves. */
+    void want(List<JobMove> moves) {
+        changeOfLeader = moves.stream().filter(JobMove::changesLeader).findAny().orElse(null);
+        JobAgents known = agents;
+        if (known == null) {
+            askForOutline();
+            return;
+        }
+        if (changeOfLeader != null && keepStateSince == null) {
+            // Every task restarts, so every TaskManager keeps its state at hand.
+            keepStateSince = known.tellAll().handleAsync(this::toldAt, context.mainThread);
+        }
+        Set<PodId> unwanted = new HashSet<>(byStandby.keySet());
+        for (JobMove move : moves) {
+            move.successors()
+                    .forEach(
+                            (leaver, successor) -> {
+                                unwanted.remove(successor.standby());
+                                context.standbys
+                                        .find(successor.standby())
+                                        .ifPresent(standby -> follow(known, move, leaver, standby));
+                            });
+        }
+        stopped.clear();
+        for (PodId standby : unwanted) {
+            Objects.requireNonNull(byStandby.remove(standby)).end();
+            known.hasLeft(standby);
+        }
+        known.renewIfDue();
+    }
+
+    private void follow(
+            JobAgents known, JobMove move, PodId leaver, BootedStandbys.Standby standby) {
+        StandbyPreparation prepared = byStandby.get(standby.id);
+        if (move.cutAt() == null) {
+            byStandby
+                    .computeIfAbsent(
+                            standby.id,
+                            first -> new StandbyPreparation(context, known, leaver, standby))
+                    .advance(move, leaver);
+        } else if (prepared != null
+                && stopped.contains(leaver)
+                && Objects.requireNonNull(move.successors().get(leaver)).granted()) {
+            prepared.takeOver(move);
+        }
+    }
+
+    Readiness readiness(PodId leaver, Successor successor) {
+        if (successor.kind() == Successor.Kind.NEXT_LEADER) {
+            return keepStateSince != null && keepStateSince.isDone()
+                    ? Readiness.of(keepStateSince.join(), "")
+                    : notReadyWithin(LEADERS_PATIENCE);
+        }
+        StandbyPreparation preparation = byStandby.get(successor.standby());
+        if (preparation != null) {
+            return preparation.readiness(leaver);
+        }
+        return agents == null ? notReadyWithin(PATIENCE) : Readiness.UNASKED;
+    }
+
+    /**
+     * Its tasks have been stopped in this pass, so its standby takes over at the end of the pass.
+     */
+    void stopped(PodId leaver) {
+        stopped.add(leaver);
+        Optional.ofNullable(agents).ifPresent(known -> known.hasLeft(leaver));
+    }
+
+    /**
+     * A restart or a rescale may have brought TaskManagers that keep no copies yet. It never fails.
+     */
+    CompletableFuture<?> beforeCheckpoint() {
+        return agents == null
+                ? CompletableFuture.completedFuture(true)
+                : agents.tellAll()
+                        .thenApply(all -> true)
+                        .completeOnTimeout(false, RETRY.toMillis(), TimeUnit.MILLISECONDS)
+                        .handleAsync(this::toldAt, context.mainThread);
+    }
+
+    /** Call when a checkpoint has completed. It never fails. */
+    CompletableFuture<?> catchUp() {
+        return FutureUtils.waitForAll(
+                byStandby.values().stream().map(StandbyPreparation::catchUp).collect(toList()));
+    }
+
+    CompletableFuture<Map<AllocationID, String>> places() {
+        return changeOfLeader == null
+                ? CompletableFuture.completedFuture(Map.of())
+                : control.places(changeOfLeader);
+    }
+
+    void end() {
+        control.forgetPlaces();
+        byStandby.values().forEach(StandbyPreparation::end);
+        Optional.ofNullable(agents).ifPresent(JobAgents::finish);
+    }
+
+    private Readiness notReadyWithin(Duration patience) {
+        return context.hasPassed(patience, start) ? Readiness.ALWAYS : Readiness.UNASKED;
+    }
+
+    private Instant toldAt(@Nullable Object done, @Nullable Throwable failure) {
+        if (failure != null) {
+            context.observer.fault("have a job's TaskManagers keep their state", failure);
+        }
+        return context.now();
+    }
+
+    private void askForOutline() {
+        if (context.hasPassed(RETRY, outlineAskedAt)) {
+            outlineAskedAt = context.now();
+            CompletableFuture<?> unused =
+                    control.outline()
+                            .whenCompleteAsync(
+                                    (outline, failure) -> {
+                                        if (failure != null) {
+                                            context.observer.fault("read a job's outline", failure);
+                                        } else if (agents == null && outline.isPresent()) {
+                                            agents = new JobAgents(context, control, outline.get());
+                                        }
+                                    },
+                                    context.mainThread);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.flinkpool.jobs;
+
+import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Readiness;
+import dev.flinkpool.plan.Reason;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.kubernetes.pool.AgentGateway;
+import org.apache.flink.kubernetes.pool.ExpectedJob;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gets one standby ready for one job, and gives it its leaver's slots at the cutover. */
+final class StandbyPreparation {
+    private static final Logger LOG = LoggerFactory.getLogger(StandbyPreparation.class);
+
+    private final BootedStandbys.Standby standby;
+    private final MoveContext context;
+    private final JobAgents jobAgents;
+    private PodId leaver;
+    private @Nullable AgentGateway agent;
+    private @Nullable StateFetch fetch;
+    private @Nullable Instant failedAt;
+    private boolean ended;
+
+    StandbyPreparation(
+            MoveContext context,
+            JobAgents jobAgents,
+            PodId leaver,
+            BootedStandbys.Standby standby) {
+        this.context = context;
+        this.jobAgents = jobAgents;
+        this.leaver = leaver;
+        this.standby = standby;
+        CompletableFuture<?> unused =
+                jobAgents
+                        .control
+                        .taskManagers()
+                        .thenComposeAsync(this::introduce, context.mainThread)
+                        .whenCompleteAsync(this::introduced, context.mainThread);
+    }
+
+    /** Call in each pass until the cutover. An evicted leaver may take another's standby. */
+    void advance(JobMove move, PodId currentLeaver) {
+        if (!leaver.equals(currentLeaver)) {
+            leaver = currentLeaver;
+            stopFetch();
+        }
+        if (fetch == null && agent != null) {
+            fetch = new StateFetch(context, jobAgents, agent, leaver, standby.id, move);
+        }
+        Optional.ofNullable(fetch).ifPresent(StateFetch::advance);
+    }
+
+    Readiness readiness(PodId currentLeaver) {
+        return fetch != null && leaver.equals(currentLeaver)
+                ? fetch.readiness()
+                : Readiness.of(failedAt, "");
+    }
+
+    CompletableFuture<?> catchUp() {
+        return fetch == null ? CompletableFuture.completedFuture(true) : fetch.catchUp();
+    }
+
+    void takeOver(JobMove move) {
+        stopFetch();
+        standby.mayHaveTasks = true;
+        AgentGateway known = agent;
+        if (known != null) {
+            standby.takeovers++;
+            CompletableFuture<?> unused =
+                    jobAgents
+                            .control
+                            .takeOver(
+                                    move,
+                                    standby.id,
+                                    slots -> known.allocate(jobAgents.job.id, slots))
+                            .exceptionally(this::leaveSlotsToFlink)
+                            // Also those that came too late: the job takes them, or has them freed.
+                            .thenCompose(moved -> known.offerSlots(jobAgents.job.id))
+                            .handle(
+                                    (done, failure) ->
+                                            failure == null || leaveSlotsToFlink(failure))
+                            .thenRunAsync(() -> standby.takeovers--, context.mainThread);
+        }
+    }
+
+    /** If the agent does not hear this, it cleans up by itself. */
+    void end() {
+        ended = true;
+        stopFetch();
+        if (agent != null) {
+            CompletableFuture<?> unused = agent.forget(jobAgents.job.id);
+        }
+    }
+
+    private CompletableFuture<AgentGateway> introduce(Map<PodId, String> all) {
+        CompletableFuture<?> told = jobAgents.tell(all);
+        String leaversAddress = all.get(leaver);
+        CompletableFuture<String[]> classes =
+                leaversAddress == null
+                        ? CompletableFuture.completedFuture(new String[0])
+                        : jobAgents
+                                .agentOf(leaver, leaversAddress)
+                                .thenCompose(AgentGateway::loadedClasses)
+                                .exceptionally(this::loadNoClasses);
+        CompletableFuture<AgentGateway> connected = jobAgents.agentOf(standby.id, standby.address);
+        return classes.thenApply(
+                        names ->
+                                new ExpectedJob(
+                                        jobAgents.job, context.cluster, context.tokens, names))
+                .thenCompose(job -> connected.thenCompose(found -> found.expect(job)))
+                .thenCompose(expected -> told)
+                .thenCompose(done -> connected);
+    }
+
+    private void introduced(@Nullable AgentGateway found, @Nullable Throwable failure) {
+        agent = found;
+        if (ended) {
+            end();
+        } else if (failure != null) {
+            failedAt = context.now();
+            context.say(
+                    Reason.NO_WARM_STATE,
+                    "The standby %s cannot prepare for job %s, and downloads its state after the cutover: %s.",
+                    standby.id.name(),
+                    jobAgents.job.id,
+                    MoveContext.causeOf(failure));
+        }
+    }
+
+    private void stopFetch() {
+        if (fetch != null) {
+            fetch.stop();
+            fetch = null;
+        }
+    }
+
+    private String[] loadNoClasses(Throwable failure) {
+        LOG.info(
+                "{} does not say which classes it uses: {}",
+                leaver.name(),
+                MoveContext.causeOf(failure));
+        return new String[0];
+    }
+
+    private boolean leaveSlotsToFlink(Throwable failure) {
+        LOG.warn(
+                "{} could not take over the slots of job {}, so Flink places its tasks.",
+                standby.id.name(),
+                jobAgents.job.id,
+                failure);
+        return false;
+    }
+}
