@@ -91,7 +91,9 @@ class UnfitFlinkTest {
     private ResourceManager<?> start(String missing, Map<String, String> options) throws Exception {
         Configuration configuration = Configuration.fromMap(options);
         configuration.set(KubernetesConfigOptions.CLUSTER_ID, "orders");
-        configuration.setString("taskmanager.memory.process.size", "2g");
+        // A total would be read from the mounted file, and there is none here.
+        configuration.setString("taskmanager.memory.task.heap.size", "1g");
+        configuration.setString("taskmanager.memory.managed.size", "1g");
         configuration.set(
                 KubernetesConfigOptions.KUBE_CONFIG_FILE,
                 Files.writeString(folder.resolve("kubeconfig"), KUBECONFIG).toString());
