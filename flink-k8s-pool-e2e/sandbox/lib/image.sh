@@ -5,7 +5,7 @@
 PAUSE_IMAGE=sandbox.local/pause:latest
 BASE_LAYER=$CACHE/layer-base-1
 # jdk.httpserver is for the Prometheus reporter. Without jdk.jfr, a JVM does not list its classes.
-JAVA_MODULES=java.se,jdk.crypto.ec,jdk.httpserver,jdk.jfr,jdk.management,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
+JAVA_MODULES=java.se,jdk.crypto.ec,jdk.httpserver,jdk.jfr,jdk.management,jdk.management.agent,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
 
 # What Flink's scripts call. There is no curl, as there may be none in a user's image.
 IMAGE_PROGRAMS=(

@@ -274,7 +274,8 @@ final class ReleaseScenario implements Callable<ReleaseScenario.Outcome> {
                                 lowerings.incrementAndGet();
                             }
                         },
-                        workload -> {});
+                        // One that has lost its last worker goes, with its parked pods.
+                        workload -> lowerings.incrementAndGet());
         return cluster.client()
                 .resources(type)
                 .withLabel(FlinkCluster.WORKLOAD_LABEL)

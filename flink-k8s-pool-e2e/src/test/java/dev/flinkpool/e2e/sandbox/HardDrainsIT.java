@@ -130,7 +130,8 @@ class HardDrainsIT extends OneJobScenario {
     void fallsBackWhenThereIsNoRoomForAStandby() {
         nodes().leaveNoRoom();
 
-        Episode episode = deleteATaskManager(8, nodes()::makeRoom);
+        // The first standby keeps off its leaver's node, and is made again without that rule.
+        Episode episode = deleteATaskManager(8, 2, nodes()::makeRoom);
 
         assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY)).hasSize(1);
     }
@@ -234,6 +235,10 @@ class HardDrainsIT extends OneJobScenario {
 
     /** Checks that the pod is gone by its deadline, and that exactly one other takes its place. */
     private Episode deleteATaskManager(int graceSeconds, Runnable onceGone) {
+        return deleteATaskManager(graceSeconds, 1, onceGone);
+    }
+
+    private Episode deleteATaskManager(int graceSeconds, int newPods, Runnable onceGone) {
         List<String> before = job.taskManagers();
         Episode episode = episode();
         try (PodWatch watch = new PodWatch(cluster)) {
@@ -251,7 +256,7 @@ class HardDrainsIT extends OneJobScenario {
                     .until(() -> !job.taskManagers().contains(before.get(0)));
             awaitRecovery(2);
             assertThat(held).isLessThan(KUBELET_SLACK.plusSeconds(graceSeconds));
-            assertThat(watch.everAdmitted()).hasSize(before.size() + 1);
+            assertThat(watch.everAdmitted()).hasSize(before.size() + newPods);
         }
         return episode;
     }

@@ -18,7 +18,11 @@ abstract class LastReleaseContract extends UpgradeContract {
 
     @Override
     Submission submission() {
-        return Disks.withRocksDb(Submission.application("last-" + kind), 8).workload(kind);
+        return Disks.withRocksDb(Submission.application("last-" + kind), 8)
+                .workload(kind)
+                // That jar hands its JobManager over at the upgrade, which protects the job for a
+                // while.
+                .set("kubernetes.pool.eviction.min-interval", "0 s");
     }
 
     @Override

@@ -8,6 +8,8 @@ import dev.flinkpool.e2e.Command;
 import dev.flinkpool.plan.Reason;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -70,9 +72,7 @@ class NeighbourIT {
         }
 
         cluster.kubectl("delete", "pod", cluster.jobManagerPod().getMetadata().getName());
-        await("the next leader")
-                .until(() -> cluster.jobManagerLog().contains("flink-k8s-pool is on"));
-        assertHasItsPort(cluster.jobManagerPod().getMetadata().getName());
+        assertHasItsPort(cluster.awaitSuccessor());
     }
 
     @Test
@@ -99,7 +99,13 @@ class NeighbourIT {
 
     @Test
     void keptFilesGiveWayBeforeTheKubeletEvictsAPod() {
-        Job job = start(withLimitedDisk("limit").set("kubernetes.pool.handover.fetch-rate", "1mb"));
+        Job job =
+                start(
+                        withLimitedDisk("limit")
+                                // Or else the hold keeps checkpointing, and RocksDB compacts faster
+                                // than this fetch.
+                                .roles("replicaset", "nodes")
+                                .set("kubernetes.pool.handover.fetch-rate", "2mb"));
         List<String> pods = job.taskManagers();
         Episode episode = new Episode(cluster, job);
         cluster.kubectl("delete", "pod", "--wait=false", pods.get(0));
@@ -120,13 +126,14 @@ class NeighbourIT {
 
         episode.awaitRestore();
         assertThat(job.taskManagers()).contains(pods.get(1));
-        assertThat(episode.reports(Reason.WORKER_DIED)).isEmpty();
+        assertThat(cluster.kubectl("events")).doesNotContain("exceeds the limit");
         assertThat(cluster.logOf(pods.get(1))).contains("of the pod's limit");
         job.journal().assertExactlyOnce();
 
         // The check above could fail: this kubelet does enforce the limit.
         cluster.exec(pods.get(1), "head -c 200M /dev/zero >/state/filler");
-        OneJobScenario.awaitReport(episode, Reason.WORKER_DIED, pods.get(1));
+        await("the kubelet's eviction")
+                .until(() -> cluster.kubectl("events").contains("exceeds the limit"));
     }
 
     @Test
@@ -137,6 +144,7 @@ class NeighbourIT {
                 start(
                         pods.in(
                                         Submission.application("deaf")
+                                                .highlyAvailable()
                                                 .workload("deployment")
                                                 .jar(Submission.Jar.FROM_CONFIG_MAP))
                                 .set("parallelism.default", 1));
@@ -148,6 +156,9 @@ class NeighbourIT {
         eventually().until(() -> !FlinkCluster.names(cluster.taskManagerPods()).contains(leaver));
 
         assertThat(pods.events(leaver)).contains("HOOK_ENDS");
+        // Or else its successor would outstay the test.
+        cluster.kubectl("delete", "deployment", "deaf");
+        cluster.kubectl("delete", "pods", "--all", "--force");
     }
 
     @Test
@@ -185,14 +196,33 @@ class NeighbourIT {
     }
 
     private void assertHasItsPort(String pod) {
-        assertThat(cluster.kubectl("logs", pod))
-                .contains("Started PrometheusReporter HTTP server on port 9249");
+        await("the reporter of " + pod)
+                .until(
+                        () ->
+                                cluster.kubectl("logs", pod)
+                                        .contains(
+                                                "Started PrometheusReporter HTTP server on port 9249"));
     }
 
     private static Submission onTheHostsNetwork(String name) {
         return Submission.application(name)
                 .workload("replicaset")
-                .set("kubernetes.hostnetwork.enabled", true);
+                .set("kubernetes.hostnetwork.enabled", true)
+                .jobManagerPod(NeighbourIT::knowingTheNodes)
+                .taskManagerPod(NeighbourIT::knowingTheNodes);
+    }
+
+    /** Flink looks up its host's name, and the sandbox's DNS has no nodes. */
+    private static PodBuilder knowingTheNodes(PodBuilder pod) {
+        for (Node node : Sandbox.shared().client().nodes().list().getItems()) {
+            pod.editSpec()
+                    .addNewHostAlias()
+                    .withIp(node.getStatus().getAddresses().get(0).getAddress())
+                    .withHostnames(node.getMetadata().getName())
+                    .endHostAlias()
+                    .endSpec();
+        }
+        return pod;
     }
 
     private static Submission withLimitedDisk(String name) {

@@ -23,7 +23,7 @@ abstract class PodStopContract extends OneJobScenario {
 
     /**
      * The events from the stop on. Those joined by "+" come in any order, and one with "?" may be
-     * missing. docs/pod.md has the same table in words.
+     * missing.
      */
     enum Stop {
         RELEASE("PROXY_STOPS+LOGS_STOP+EXITS", "HOOK_ENDS EXITS LOGS_STOP PROXY_STOPS"),

@@ -74,7 +74,13 @@ abstract class UpgradeContract extends OneJobScenario {
                                         Reason.WORKER_DIED,
                                         Reason.STRAY_POD,
                                         Reason.API_ERROR)
-                                .flatMap(reason -> episode.reports(reason).stream()))
+                                .flatMap(reason -> episode.reports(reason).stream())
+                                // The upgrade's own restart of the JobManager is no TaskManager's
+                                // move.
+                                .filter(
+                                        report ->
+                                                !report.contains(
+                                                        "This JobManager has been told to stop")))
                 .isEmpty();
     }
 
