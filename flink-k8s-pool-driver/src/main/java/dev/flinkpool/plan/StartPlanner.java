@@ -38,7 +38,8 @@ public class StartPlanner {
      */
     public boolean hasOutdatedRules(Start start, Set<String> toAvoid, NodeNews nodes, Instant now) {
         PodView pod = start.podIfAny();
-        if (pod == null || pod.node() != null) {
+        // One that has called has a node, however late the watch is.
+        if (pod == null || pod.node() != null || start.progress() == Progress.BOOTED) {
             return false;
         }
         // The cache may have moved meanwhile.
