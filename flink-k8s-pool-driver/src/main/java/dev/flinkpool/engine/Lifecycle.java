@@ -13,6 +13,7 @@ import dev.flinkpool.plan.WorkloadView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -83,7 +84,10 @@ final class Lifecycle {
             roster.bind(worker, pod, context.now());
             if (held) {
                 Instant since = Objects.requireNonNull(heldSince.get(pod.uid()));
-                worker.inheritHold(since, standbysByLeaver.get(pod.uid()));
+                // The last leader's clock may be ahead.
+                worker.inheritHold(
+                        Collections.min(List.of(since, context.now())),
+                        standbysByLeaver.get(pod.uid()));
             }
             if (!standby) {
                 adopted.add(pod);

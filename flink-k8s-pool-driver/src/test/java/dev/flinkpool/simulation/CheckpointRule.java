@@ -39,6 +39,9 @@ final class CheckpointRule {
 
     private long wentAt = -1;
 
+    /** A hold that was passed on began by that leader's clock. */
+    long lastLeadersSkew;
+
     /** Workers go with an evicted JobManager. */
     long leaderGoesBy = Long.MAX_VALUE;
 
@@ -66,7 +69,11 @@ final class CheckpointRule {
                 // It was cancelled a moment ago, and has no work to lose.
                 continue;
             }
-            checkYields(job, forced ? wentBy : Long.MAX_VALUE);
+            // A slot that was given out during this cutover has no task yet.
+            boolean hasTasks = worker.firstSlotAt.get(job) < time.now();
+            if (hasTasks) {
+                checkYields(job, forced ? wentBy : Long.MAX_VALUE);
+            }
             if (!job.running || time.now() <= job.runningSince + MOMENT) {
                 // The move shares its restart.
                 continue;
@@ -78,8 +85,7 @@ final class CheckpointRule {
                 time.check(
                         fresh && job.nature == JobState.MOVABLE,
                         () -> VOLUNTARY + pod + " of " + job);
-            } else if (job.nature.takesCheckpoints() && worker.firstSlotAt.get(job) < time.now()) {
-                // A slot that was given out during this cutover has no task yet.
+            } else if (job.nature.takesCheckpoints() && hasTasks) {
                 time.check(
                         fresh || time.now() + job.checkpointTime + EXIT_MARGIN >= wentBy,
                         () -> FORCED + pod + " of " + job);
@@ -105,7 +111,7 @@ final class CheckpointRule {
         for (ModelFlink.Worker worker : workers) {
             Long by = world.forcedOutBy.get(worker.pod.uid());
             if (by != null) {
-                deadlines.add(by - Math.max(0, skew));
+                deadlines.add(by - Math.max(0, Math.max(skew, skew - lastLeadersSkew)));
             }
         }
         return deadlines.stream().min(Long::compare).orElseThrow();

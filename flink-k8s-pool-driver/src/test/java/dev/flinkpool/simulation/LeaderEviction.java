@@ -74,6 +74,7 @@ final class LeaderEviction {
             world.killJobManager();
             world.startJobManager();
             if (old.hasSuccessor && old.transfer != null) {
+                world.leader.flink.jobs.rule.lastLeadersSkew = leader.skew;
                 world.leader.inherit(old.transfer);
             }
         }

@@ -57,10 +57,15 @@ final class WasteRule {
     void heard(Notice notice) {
         if (COST_A_POD.contains(notice.reason())) {
             allowOne();
+        } else if (notice.reason() == Reason.WORKLOAD_CONTESTED) {
+            upheaval(0);
         }
     }
 
-    /** New pools or a new leader: any pod born up to then may be of no more use. */
+    /**
+     * New pools, a new leader or a contested workload: any pod born up to then may be of no more
+     * use.
+     */
     void upheaval(long lasting) {
         upheavalUntil = Math.max(upheavalUntil, time.now() + lasting);
     }
