@@ -43,6 +43,12 @@ record StateCase(Side side, String backend, int taskManagers, int mebibytesEach)
                         "execution.checkpointing.incremental",
                         !backend.equals("full") && !backend.equals("heap"))
                 .jobArguments("--ballast-mb=" + mebibytes());
+        if (backend.equals("heap")) {
+            // Room for the state, and for what a checkpoint keeps of the last one.
+            submission
+                    .set("taskmanager.memory.process.size", 1728 + 3 * mebibytesEach + "m")
+                    .set("taskmanager.memory.managed.size", 0);
+        }
         if (backend.equals("changelog")) {
             submission
                     .set("state.changelog.enabled", true)

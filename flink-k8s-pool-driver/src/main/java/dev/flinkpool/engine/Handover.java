@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,6 +37,10 @@ import org.jspecify.annotations.Nullable;
 final class Handover {
     final String id;
     final Instant openedAt;
+
+    /** The jobs that have been seen to run again. */
+    final Set<String> resumed = new HashSet<>();
+
     private final Set<Leaver> leavers;
     private final Duration timeout;
     private HandoverPhase phase = HandoverPhase.STARTING;

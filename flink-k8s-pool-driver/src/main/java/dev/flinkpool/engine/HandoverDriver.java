@@ -220,6 +220,9 @@ final class HandoverDriver {
         Map<String, Recovery> jobs = new TreeMap<>();
         for (JobMove move : handover.moves()) {
             Recovery recovery = context.jobs.status(move).recovery();
+            if (recovery.kind() == Recovery.Kind.RUNNING && handover.resumed.add(move.job())) {
+                context.jobs.resumed(move.job());
+            }
             jobs.put(
                     move.job(),
                     mayRegister && recovery.equals(Recovery.ENDED) ? Recovery.PENDING : recovery);

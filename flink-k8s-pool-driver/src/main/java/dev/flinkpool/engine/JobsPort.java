@@ -49,4 +49,7 @@ public interface JobsPort {
      * one pass share one restart.
      */
     default void cutOver(JobMove move) {}
+
+    /** Told once for each move, when the job runs again. */
+    default void resumed(String job) {}
 }

@@ -21,6 +21,8 @@ import org.apache.flink.runtime.jobmaster.slotpool.RequestSlotMatchingStrategy;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.scheduler.DefaultScheduler;
 import org.apache.flink.runtime.scheduler.SchedulerNG;
+import org.apache.flink.runtime.scheduler.adaptive.AdaptiveScheduler;
+import org.apache.flink.runtime.scheduler.adaptive.allocator.SlotAllocator;
 import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecoveredTaskPlacement implements InvocationHandler {
     public static final class Members {
         final TaskPlacement.Members places = new TaskPlacement.Members();
+        final RecoveredAssignment.Members adaptive = new RecoveredAssignment.Members();
         final ClosedSlots.Members slots = new ClosedSlots.Members();
         final HiddenField<Object> scheduler =
                 new HiddenField<>(JobMaster.class, "schedulerNG", SchedulerNG.class);
@@ -101,14 +104,8 @@ public final class RecoveredTaskPlacement implements InvocationHandler {
             for (JobMaster master : endpoints.ofType(JobMaster.class)) {
                 // It is listed from the start of its constructor.
                 Object scheduler = members.scheduler.find(master);
-                if (scheduler != null
-                        && served.add(master)
-                        && UserRequests.unwrap(scheduler) instanceof DefaultScheduler) {
-                    install(
-                            members,
-                            master,
-                            members.places.allocator.get(UserRequests.unwrap(scheduler)),
-                            places);
+                if (scheduler != null && served.add(master)) {
+                    install(members, master, UserRequests.unwrap(scheduler), places);
                 }
             }
             LockSupport.parkNanos(POLL.toNanos());
@@ -116,7 +113,17 @@ public final class RecoveredTaskPlacement implements InvocationHandler {
     }
 
     private static void install(
-            Members members, JobMaster master, Object allocator, Map<AllocationID, String> places) {
+            Members members, JobMaster master, Object scheduler, Map<AllocationID, String> places) {
+        if (scheduler instanceof AdaptiveScheduler) {
+            HiddenField<Object> field = members.places.adaptiveAllocator;
+            Object flinks = field.get(scheduler);
+            var handler =
+                    new RecoveredAssignment(
+                            members.adaptive, flinks, places, () -> field.set(scheduler, flinks));
+            field.set(scheduler, Proxies.of(SlotAllocator.class, handler));
+            return;
+        }
+        Object allocator = members.places.allocator.get(scheduler);
         if (members.places.sharing.isInstance(allocator)) {
             Object pool = members.slots.serviceOf(master);
 

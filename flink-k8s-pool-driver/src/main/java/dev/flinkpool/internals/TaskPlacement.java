@@ -116,7 +116,10 @@ final class TaskPlacement {
             return;
         }
         if (scheduler instanceof AdaptiveScheduler) {
-            undo = members.localRecovery.replace(members.adaptiveAllocator.get(scheduler), true);
+            undo =
+                    members.localRecovery.replace(
+                            RecoveredAssignment.unwrap(members.adaptiveAllocator.get(scheduler)),
+                            true);
         } else if (members.sharing.isInstance(members.allocator.get(scheduler))) {
             Object provider = members.provider.get(members.allocator.get(scheduler));
             undo =

@@ -7,6 +7,7 @@ import dev.flinkpool.plan.Slot;
 import java.io.Serializable;
 import java.lang.reflect.Method;
 import java.net.URL;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -44,6 +45,7 @@ public final class WarmControl {
     static final class Members {
         final ClosedSlots.Members slots;
         final HiddenField<Map<ResourceID, ?>> taskManagers;
+        final PeriodicCheckpoints periodic = new PeriodicCheckpoints();
         final TaskPlacement.Members places = new TaskPlacement.Members();
         final HiddenField<JobInformation> job =
                 new HiddenField<>(
@@ -133,14 +135,13 @@ public final class WarmControl {
     }
 
     /**
-     * Empty if no later checkpoint has completed, or if the job is not running.
+     * Empty if no later checkpoint has completed, or if the job has no graph that takes any.
      *
      * @param blockable for the coordinator's lock, which is held while a checkpoint is stored
      */
     public CompletableFuture<Optional<StateFiles>> filesFor(
             JobMove move, PodId standby, long knownCheckpoint, Executor blockable) {
-        return CompletableFuture.supplyAsync(scheduling::runningGraph, mainThread)
-                .thenApply(graph -> graph.map(ExecutionGraph::getCheckpointCoordinator))
+        return coordinator()
                 .thenCompose(
                         coordinator ->
                                 FutureUtils.supplyAsync(() -> latestOf(coordinator), blockable))
@@ -149,6 +150,22 @@ public final class WarmControl {
                                 latest.filter(it -> it.getCheckpointID() != knownCheckpoint)
                                         .flatMap(it -> filesOf(it, move, standby)),
                         mainThread);
+    }
+
+    /**
+     * Call just before a checkpoint that is to stand in for the next periodic one. It returns the
+     * time until the one after that.
+     */
+    public CompletableFuture<Duration> restartCheckpointInterval(Executor blockable) {
+        return coordinator()
+                .thenCompose(
+                        found ->
+                                FutureUtils.supplyAsync(
+                                        () ->
+                                                found.isEmpty()
+                                                        ? Duration.ZERO
+                                                        : members.periodic.restart(found.get()),
+                                        blockable));
     }
 
     /**
@@ -171,11 +188,7 @@ public final class WarmControl {
         return CompletableFuture.supplyAsync(
                 () -> {
                     Map<AllocationID, String> tasks = new HashMap<>();
-                    List<Slot> slots =
-                            replacement == null || replacement.hasEnded()
-                                    ? places.slots()
-                                    : replacement.slotsBefore;
-                    for (Slot target : new Layout(move, slots).targets().values()) {
+                    for (Slot target : layoutOf(move).targets().values()) {
                         target.tasks()
                                 .forEach(
                                         task ->
@@ -216,6 +229,21 @@ public final class WarmControl {
         return replacement;
     }
 
+    private CompletableFuture<Optional<CheckpointCoordinator>> coordinator() {
+        return CompletableFuture.supplyAsync(
+                () -> scheduling.latestGraph().map(ExecutionGraph::getCheckpointCoordinator),
+                mainThread);
+    }
+
+    /** During a cutover the leavers' slots may be gone already. */
+    private Layout layoutOf(JobMove move) {
+        return new Layout(
+                move,
+                replacement == null || replacement.hasEnded()
+                        ? places.slots()
+                        : replacement.slotsBefore);
+    }
+
     private Object connected(ResourceID id) {
         Object found = members.taskManagers.get(master).get(id);
         if (found == null) {
@@ -227,11 +255,8 @@ public final class WarmControl {
     private Optional<StateFiles> filesOf(
             CompletedCheckpoint checkpoint, JobMove move, PodId standby) {
         Set<String> tasks = new HashSet<>();
-        new Layout(move, places.slots())
-                .arrivingAt(standby)
-                .values()
-                .forEach(slot -> tasks.addAll(slot.tasks()));
-        return scheduling.runningGraph().map(it -> new StateFiles(checkpoint, it, tasks));
+        layoutOf(move).arrivingAt(standby).values().forEach(slot -> tasks.addAll(slot.tasks()));
+        return scheduling.latestGraph().map(it -> new StateFiles(checkpoint, it, tasks));
     }
 
     private static Optional<CompletedCheckpoint> latestOf(

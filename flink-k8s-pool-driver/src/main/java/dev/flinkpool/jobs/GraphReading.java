@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.kubernetes.pool.JobOutline;
 import org.apache.flink.runtime.execution.ExecutionState;
@@ -20,17 +21,31 @@ final class GraphReading {
     private final boolean running;
     private final boolean stateIsRemote;
     private int tasks;
-    private long lastStart;
+    private Recovery ofTheLastTask = Recovery.PENDING;
 
     GraphReading(AccessExecutionGraph graph, Instant askedAt) {
         this.askedAt = askedAt;
         stateIsRemote =
                 graph.getStateBackendName().filter(JobOutline::keepsStateRemote).isPresent();
         int waiting = 0;
+        long lastStart = Long.MIN_VALUE;
         for (AccessExecutionVertex task : graph.getAllExecutionVertices()) {
             tasks++;
             if (task.getExecutionState() == ExecutionState.RUNNING) {
-                lastStart = Math.max(lastStart, task.getStateTimestamp(ExecutionState.RUNNING));
+                if (task.getStateTimestamp(ExecutionState.RUNNING) > lastStart) {
+                    lastStart = task.getStateTimestamp(ExecutionState.RUNNING);
+                    ofTheLastTask =
+                            Recovery.running(
+                                    Stream.of(
+                                                    ExecutionState.DEPLOYING,
+                                                    ExecutionState.INITIALIZING,
+                                                    ExecutionState.RUNNING)
+                                            .map(
+                                                    state ->
+                                                            Instant.ofEpochMilli(
+                                                                    task.getStateTimestamp(state)))
+                                            .toArray(Instant[]::new));
+                }
                 TaskManagerLocation location = task.getCurrentAssignedResourceLocation();
                 if (location != null) {
                     podsInUse.add(location.getResourceID().getMetadata());
@@ -58,7 +73,7 @@ final class GraphReading {
     /** A task that still seems to run on a lost worker shows that Flink has yet to notice. */
     Recovery recovery(Set<String> gone, Instant since) {
         return running && !askedAt.isBefore(since) && Collections.disjoint(podsInUse, gone)
-                ? Recovery.running(Instant.ofEpochMilli(lastStart))
+                ? ofTheLastTask
                 : Recovery.PENDING;
     }
 }

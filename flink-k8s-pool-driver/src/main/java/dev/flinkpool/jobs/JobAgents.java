@@ -56,8 +56,7 @@ final class JobAgents {
                 (id, address) ->
                         answers.add(
                                 agentOf(id, address)
-                                        .thenCompose(
-                                                agent -> agent.follow(job.id, job.usesRocksDb()))
+                                        .thenCompose(this::follow)
                                         .handle((done, failure) -> noteSilence(id, failure))));
         return FutureUtils.waitForAll(answers);
     }
@@ -119,8 +118,13 @@ final class JobAgents {
         }
     }
 
+    private CompletableFuture<?> follow(AgentGateway agent) {
+        CompletableFuture<?> followed = agent.follow(job.id, job.usesRocksDb());
+        return job.usesHeap() ? followed.thenCompose(done -> agent.copyHeap(job.id)) : followed;
+    }
+
     private boolean noteSilence(PodId id, @Nullable Throwable failure) {
-        if (failure != null && job.usesRocksDb()) {
+        if (failure != null && job.restoresLocally()) {
             LOG.info(
                     "No agent answers on {}, so it may download the state of job {} again: {}",
                     id.name(),

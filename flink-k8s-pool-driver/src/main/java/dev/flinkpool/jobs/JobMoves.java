@@ -141,6 +141,26 @@ public final class JobMoves implements JobsPort {
     }
 
     /**
+     * A transactional sink shows nothing until a checkpoint, and Flink's next may be an interval
+     * away. Without a control, its failure would count against the job.
+     */
+    @Override
+    public void resumed(String job) {
+        if (jobs.control(job).isPresent() && jobs.state(job).takesCheckpoints()) {
+            CompletableFuture<?> unused =
+                    jobs.checkpoint(job)
+                            .exceptionally(
+                                    failure -> {
+                                        LOG.info(
+                                                "Job {} took no checkpoint after its move: {}",
+                                                job,
+                                                MoveContext.causeOf(failure));
+                                        return null;
+                                    });
+        }
+    }
+
+    /**
      * Flink is about to hear that a TaskManager of these jobs is gone. They may be waiting for
      * their tasks there to close.
      */

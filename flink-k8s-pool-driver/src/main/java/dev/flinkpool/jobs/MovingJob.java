@@ -9,6 +9,7 @@ import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Successor;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -38,6 +39,7 @@ final class MovingJob {
     private final Set<PodId> stopped = new HashSet<>();
     private final Instant start;
     private @Nullable JobAgents agents;
+    private Instant nextPeriodic = Instant.MIN;
     private Instant outlineAskedAt = Instant.MIN;
     private @Nullable JobMove changeOfLeader;
     private @Nullable CompletableFuture<Instant> keepStateSince;
@@ -124,7 +126,7 @@ final class MovingJob {
         return agents == null
                 ? CompletableFuture.completedFuture(true)
                 : agents.tellAll()
-                        .thenApply(all -> true)
+                        .thenCombine(putOffThePeriodicOne(), (all, done) -> true)
                         .completeOnTimeout(false, RETRY.toMillis(), TimeUnit.MILLISECONDS)
                         .handleAsync(this::toldAt, context.mainThread);
     }
@@ -132,7 +134,9 @@ final class MovingJob {
     /** Call when a checkpoint has completed. It never fails. */
     CompletableFuture<?> catchUp() {
         return FutureUtils.waitForAll(
-                byStandby.values().stream().map(StandbyPreparation::catchUp).collect(toList()));
+                byStandby.values().stream()
+                        .map(standby -> standby.catchUp(nextPeriodic))
+                        .collect(toList()));
     }
 
     CompletableFuture<Map<AllocationID, String>> places() {
@@ -145,6 +149,24 @@ final class MovingJob {
         control.forgetPlaces();
         byStandby.values().forEach(StandbyPreparation::end);
         Optional.ofNullable(agents).ifPresent(JobAgents::finish);
+    }
+
+    /** It would make all that is being fetched of this one useless. */
+    private CompletableFuture<?> putOffThePeriodicOne() {
+        Instant now = context.now();
+        return byStandby.values().stream().noneMatch(StandbyPreparation::awaitsLastCheckpoint)
+                ? CompletableFuture.completedFuture(true)
+                : control.restartCheckpointInterval(context.blockable)
+                        .thenAcceptAsync(
+                                interval ->
+                                        nextPeriodic =
+                                                now.plus(
+                                                        Collections.min(
+                                                                List.of(
+                                                                        interval,
+                                                                        context.settings
+                                                                                .handoverTimeout()))),
+                                context.mainThread);
     }
 
     private Readiness notReadyWithin(Duration patience) {

@@ -62,11 +62,19 @@ final class StandbyPreparation {
                 : Readiness.of(failedAt, "");
     }
 
-    CompletableFuture<?> catchUp() {
-        return fetch == null ? CompletableFuture.completedFuture(true) : fetch.catchUp();
+    boolean awaitsLastCheckpoint() {
+        return fetch != null && fetch.awaitsLastCheckpoint();
+    }
+
+    CompletableFuture<?> catchUp(Instant nextPeriodic) {
+        return fetch == null
+                ? CompletableFuture.completedFuture(true)
+                : fetch.catchUp(nextPeriodic);
     }
 
     void takeOver(JobMove move) {
+        CompletableFuture<?> told =
+                fetch == null ? CompletableFuture.completedFuture(true) : fetch.tellOfTheVeryLast();
         stopFetch();
         standby.mayHaveTasks = true;
         AgentGateway known = agent;
@@ -78,7 +86,10 @@ final class StandbyPreparation {
                             .takeOver(
                                     move,
                                     standby.id,
-                                    slots -> known.allocate(jobAgents.job.id, slots))
+                                    slots ->
+                                            known.allocate(jobAgents.job.id, slots)
+                                                    .thenCombine(
+                                                            told, (allocated, done) -> allocated))
                             .exceptionally(this::leaveSlotsToFlink)
                             // Also those that came too late: the job takes them, or has them freed.
                             .thenCompose(moved -> known.offerSlots(jobAgents.job.id))
@@ -101,21 +112,42 @@ final class StandbyPreparation {
     private CompletableFuture<AgentGateway> introduce(Map<PodId, String> all) {
         CompletableFuture<?> told = jobAgents.tell(all);
         String leaversAddress = all.get(leaver);
-        CompletableFuture<String[]> classes =
+        CompletableFuture<AgentGateway> leavers =
                 leaversAddress == null
-                        ? CompletableFuture.completedFuture(new String[0])
-                        : jobAgents
-                                .agentOf(leaver, leaversAddress)
-                                .thenCompose(AgentGateway::loadedClasses)
-                                .exceptionally(this::loadNoClasses);
+                        ? CompletableFuture.failedFuture(
+                                new IllegalStateException("it has no slot of the job"))
+                        : jobAgents.agentOf(leaver, leaversAddress);
         CompletableFuture<AgentGateway> connected = jobAgents.agentOf(standby.id, standby.address);
-        return classes.thenApply(
+        return leavers.thenCompose(AgentGateway::loadedClasses)
+                .exceptionally(failure -> without("classes", failure, new String[0]))
+                .thenApply(
                         names ->
                                 new ExpectedJob(
                                         jobAgents.job, context.cluster, context.tokens, names))
                 .thenCompose(job -> connected.thenCompose(found -> found.expect(job)))
-                .thenCompose(expected -> told)
+                .thenCompose(
+                        expected ->
+                                leavers.thenCompose(from -> copyCode(from, connected.join(), 0))
+                                        .exceptionally(
+                                                failure ->
+                                                        without("generated code", failure, false)))
+                .thenCompose(copied -> told)
                 .thenCompose(done -> connected);
+    }
+
+    private CompletableFuture<Boolean> copyCode(AgentGateway from, AgentGateway to, int copied) {
+        return from.generatedCode(jobAgents.job.id, copied)
+                .thenCompose(
+                        page ->
+                                page.isEmpty()
+                                        ? CompletableFuture.completedFuture(true)
+                                        : to.compile(jobAgents.job.id, page)
+                                                .thenCompose(
+                                                        queued ->
+                                                                copyCode(
+                                                                        from,
+                                                                        to,
+                                                                        copied + page.size())));
     }
 
     private void introduced(@Nullable AgentGateway found, @Nullable Throwable failure) {
@@ -140,12 +172,13 @@ final class StandbyPreparation {
         }
     }
 
-    private String[] loadNoClasses(Throwable failure) {
+    private <T> T without(String what, Throwable failure, T nothing) {
         LOG.info(
-                "{} does not say which classes it uses: {}",
+                "{} does not pass its {} on: {}",
                 leaver.name(),
+                what,
                 MoveContext.causeOf(failure));
-        return new String[0];
+        return nothing;
     }
 
     private boolean leaveSlotsToFlink(Throwable failure) {

@@ -9,20 +9,29 @@ import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.kubernetes.pool.AgentGateway;
 import org.apache.flink.kubernetes.pool.StandbyProgress;
-import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Keeps one standby up with the checkpoints of one leaver's tasks of one job. */
+/**
+ * Keeps one standby up with the checkpoints of one leaver's tasks of one job. The heap carries no
+ * file over from one checkpoint to the next, so of that only the last is fetched.
+ */
 final class StateFetch {
     private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(10);
     private static final long NO_CHECKPOINT = -1;
+    private static final String TOO_MUCH_REPLAY =
+            "the job would replay more than one checkpoint interval";
+    private static final Logger LOG = LoggerFactory.getLogger(StateFetch.class);
 
     private final MoveContext context;
     private final JobAgents jobAgents;
@@ -31,13 +40,14 @@ final class StateFetch {
     private final PodId target;
     private final JobMove move;
     private final CatchUp catchUp;
-    private final Instant start;
+    private Instant start;
     private StandbyProgress latest = new StandbyProgress(false, 0, 0, 0, "");
     private long sent = NO_CHECKPOINT;
     private CompletableFuture<?> look = CompletableFuture.completedFuture(true);
     private Instant lookedAt = Instant.MIN;
     private Instant reportedAt;
     private boolean everComplete;
+    private boolean hasWorthwhileFiles;
     private boolean stopped;
 
     StateFetch(
@@ -56,6 +66,7 @@ final class StateFetch {
         this.start = context.now();
         this.reportedAt = start;
         this.catchUp = new CatchUp(start);
+        this.hasWorthwhileFiles = jobAgents.job.usesRocksDb();
     }
 
     /** Call in each pass. */
@@ -67,25 +78,64 @@ final class StateFetch {
     }
 
     Readiness readiness() {
-        boolean fetching = catchUp.readySince() == null && latest.missingBytes > 0;
+        boolean fetching =
+                latest.missingBytes > 0
+                        && (catchUp.readySince() == null || jobAgents.job.usesHeap());
         return Readiness.of(catchUp.readySince(), fetching ? progress() : "");
     }
 
-    /** Completes once the standby has the checkpoint that was just taken, or has fallen behind. */
-    CompletableFuture<?> catchUp() {
+    /** Whether the next checkpoint is to be fetched whole before the cutover. */
+    boolean awaitsLastCheckpoint() {
+        return jobAgents.job.usesHeap()
+                && catchUp.readySince() != null
+                && !catchUp.hasGivenUp()
+                && !stopped;
+    }
+
+    /**
+     * Completes once the standby has the checkpoint that was just taken, or has fallen behind.
+     *
+     * @param nextPeriodic a cutover after this would replay more than stock Flink could
+     */
+    CompletableFuture<?> catchUp(Instant nextPeriodic) {
         if (catchUp.readySince() == null || stopped) {
             return CompletableFuture.completedFuture(true);
         }
-        Instant due = context.now().plus(CatchUp.MOMENT);
+        Instant now = context.now();
+        boolean whole = awaitsLastCheckpoint();
+        hasWorthwhileFiles |= whole;
+        Instant due =
+                Collections.max(List.of(now.plus(CatchUp.MOMENT), whole ? nextPeriodic : now));
         return lookUntil(due)
-                .completeOnTimeout(false, CatchUp.MOMENT.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(
+                        false, Duration.between(now, due).toMillis(), TimeUnit.MILLISECONDS)
                 .thenAcceptAsync(
                         complete -> {
-                            if (!complete) {
-                                catchUp.fellBehind(context.now()).ifPresent(this::announceEnd);
+                            if (!complete && !stopped) {
+                                (whole
+                                                ? catchUp.giveUp(
+                                                        latest.failure.isEmpty()
+                                                                ? TOO_MUCH_REPLAY
+                                                                : latest.failure,
+                                                        context.now())
+                                                : catchUp.fellBehind(context.now()))
+                                        .ifPresent(this::announceEnd);
                             }
                         },
                         context.mainThread);
+    }
+
+    /**
+     * Call once the tasks have stopped. A checkpoint may have completed since the last look, and no
+     * file of a full one is found unless the standby has heard of it. It never fails.
+     */
+    CompletableFuture<?> tellOfTheVeryLast() {
+        return stopped || !jobAgents.job.usesRocksDb()
+                ? CompletableFuture.completedFuture(true)
+                : newFiles()
+                        .thenComposeAsync(this::sendAfterTheStop, context.mainThread)
+                        .handle((done, failure) -> failure == null || noteFailure(failure))
+                        .completeOnTimeout(false, LOOK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     void stop() {
@@ -120,7 +170,7 @@ final class StateFetch {
     private CompletableFuture<Optional<StateFiles>> newFiles() {
         // After a failure the same checkpoint is sent again, unless a later one has subsumed it.
         long known = latest.failure.isEmpty() ? sent : NO_CHECKPOINT;
-        return stopped || !jobAgents.job.usesRocksDb()
+        return stopped || !hasWorthwhileFiles
                 ? CompletableFuture.completedFuture(Optional.empty())
                 : jobAgents.control.filesFor(move, target, known, context.blockable);
     }
@@ -129,7 +179,7 @@ final class StateFetch {
         if (found.isEmpty() || stopped) {
             return CompletableFuture.completedFuture(true);
         }
-        List<StreamStateHandle> files = found.get().files;
+        List<StateFile> files = found.get().files;
         if (found.get().checkpoint == sent) {
             Optional<String> end = catchUp.failed(latest.failure, context.now());
             end.ifPresent(this::announceEnd);
@@ -139,8 +189,28 @@ final class StateFetch {
                 files = List.of();
             }
         }
+        if (latest.readBytes == 0) {
+            start = context.now();
+        }
         sent = found.get().checkpoint;
         return standby.fetch(jobAgents.job.id, files, context.settings.fetchBytesPerSecond());
+    }
+
+    private CompletableFuture<?> sendAfterTheStop(Optional<StateFiles> found) {
+        return found.isEmpty() || found.get().files.isEmpty()
+                ? CompletableFuture.completedFuture(true)
+                : standby.fetch(
+                        jobAgents.job.id,
+                        found.get().files,
+                        context.settings.fetchBytesPerSecond());
+    }
+
+    private boolean noteFailure(Throwable failure) {
+        LOG.info(
+                "{} may not have heard of the last checkpoint: {}",
+                target.name(),
+                MoveContext.causeOf(failure));
+        return false;
     }
 
     private boolean see(@Nullable StandbyProgress progress, @Nullable Throwable failure) {

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -84,15 +85,18 @@ public class HandoverPlanner {
             return Optional.of(
                     cutover.then(clean ? Outcome.NOT_RESUMED : cutover.outcome(), sequel, waited));
         }
-        Optional<Duration> pause =
+        Optional<Recovery> last =
                 jobs.values().stream()
-                        .map(Recovery::runningSince)
-                        .filter(Objects::nonNull)
-                        .max(Instant::compareTo)
-                        .map(at -> at.isAfter(cutAt) ? Duration.between(cutAt, at) : Duration.ZERO);
-        if (pause.isPresent()) {
-            String sequel = "the pause was " + pause.get().toMillis() + " ms";
-            return Optional.of(cutover.then(cutover.outcome(), sequel, pause.get()));
+                        .filter(job -> job.kind() == Recovery.Kind.RUNNING)
+                        .max(
+                                Comparator.comparing(
+                                        job -> Objects.requireNonNull(job.runningSince())));
+        if (last.isPresent()) {
+            Instant at = Objects.requireNonNull(last.get().runningSince());
+            Duration pause = at.isAfter(cutAt) ? Duration.between(cutAt, at) : Duration.ZERO;
+            String sequel =
+                    "the pause was " + pause.toMillis() + " ms" + last.get().phasesSince(cutAt);
+            return Optional.of(cutover.then(cutover.outcome(), sequel, pause));
         }
         return Optional.of(
                 jobThatIs(Recovery.Kind.ENDED, jobs)

@@ -1,7 +1,10 @@
 package dev.flinkpool.plan;
 
 import com.google.auto.value.AutoValue;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** How a job has fared since it lost workers. */
@@ -15,16 +18,35 @@ public abstract class Recovery {
         ENDED
     }
 
-    public static final Recovery PENDING = new AutoValue_Recovery(Kind.PENDING, null);
-    public static final Recovery FAILED = new AutoValue_Recovery(Kind.FAILED, null);
-    public static final Recovery ENDED = new AutoValue_Recovery(Kind.ENDED, null);
+    public static final Recovery PENDING = new AutoValue_Recovery(Kind.PENDING, List.of());
+    public static final Recovery FAILED = new AutoValue_Recovery(Kind.FAILED, List.of());
+    public static final Recovery ENDED = new AutoValue_Recovery(Kind.ENDED, List.of());
 
     public abstract Kind kind();
 
-    /** When the last of its tasks began to run. */
-    public abstract @Nullable Instant runningSince();
+    /**
+     * When the last task to run was deployed, began to restore, and ran. Empty unless the job runs.
+     */
+    abstract List<Instant> steps();
 
-    public static Recovery running(Instant since) {
-        return new AutoValue_Recovery(Kind.RUNNING, since);
+    public final @Nullable Instant runningSince() {
+        return steps().isEmpty() ? null : steps().get(steps().size() - 1);
+    }
+
+    /** Empty if no task was deployed after the cutover. */
+    final String phasesSince(Instant cutAt) {
+        if (steps().size() < 3 || steps().get(0).isBefore(cutAt)) {
+            return "";
+        }
+        return String.format(
+                Locale.ROOT,
+                ": %d to cancel, %d to deploy, %d to restore and open",
+                Duration.between(cutAt, steps().get(0)).toMillis(),
+                Duration.between(steps().get(0), steps().get(1)).toMillis(),
+                Duration.between(steps().get(1), steps().get(2)).toMillis());
+    }
+
+    public static Recovery running(Instant... steps) {
+        return new AutoValue_Recovery(Kind.RUNNING, List.of(steps));
     }
 }

@@ -3,6 +3,8 @@ package dev.flinkpool.jobs;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.anyInt;
+import static org.mockito.ArgumentMatchers.anyLong;
 import static org.mockito.ArgumentMatchers.anyString;
 import static org.mockito.ArgumentMatchers.eq;
 import static org.mockito.Mockito.mock;
@@ -21,6 +23,7 @@ import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Successor;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +64,7 @@ class JobMovesTest {
         RpcService rpc = mock(RpcService.class);
         when(rpc.connect(anyString(), eq(AgentGateway.class))).thenReturn(completedFuture(agent));
         when(agent.loadedClasses()).thenReturn(completedFuture(new String[0]));
+        when(agent.generatedCode(eq(id), anyInt())).thenReturn(completedFuture(Map.of()));
         when(agent.finish(id)).thenReturn(completedFuture(RestoreTally.NOTHING));
         when(agent.progress(id)).thenReturn(fetched);
         when(master.outline())
@@ -169,6 +173,65 @@ class JobMovesTest {
                 .isTrue();
 
         verify(agent).follow(id, false);
+        verify(agent).copyHeap(id);
+    }
+
+    @Test
+    void aStandbyIsGivenEveryPageOfItsLeaversCode() {
+        when(agent.generatedCode(id, 0)).thenReturn(completedFuture(Map.of("a", "A", "b", "B")));
+        when(agent.generatedCode(id, 2)).thenReturn(completedFuture(Map.of("c", "C")));
+
+        readyAfterTwoPasses(preparing());
+
+        verify(agent).compile(id, Map.of("a", "A", "b", "B"));
+        verify(agent).compile(id, Map.of("c", "C"));
+    }
+
+    @Test
+    void aLeaverThatCannotPassItsCodeOnStillHasAWarmStandby() {
+        when(agent.generatedCode(id, 0))
+                .thenReturn(CompletableFuture.failedFuture(new NoSuchMethodException()));
+        fetched.complete(new StandbyProgress(true, 0, 0, 0, ""));
+
+        assertThat(readyAfterTwoPasses(preparing())).isTrue();
+        assertThat(notices).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, false", "1, true"})
+    void theHeapsLastCheckpointIsAwaitedForOneIntervalAtMost(long missingAtLast, boolean givesUp) {
+        fetched.complete(new StandbyProgress(true, 0, 0, 0, ""));
+        readyAfterTwoPasses(preparing());
+        verify(master, never()).filesFor(any(), any(), anyLong(), any());
+        when(master.restartCheckpointInterval(any()))
+                .thenReturn(completedFuture(Duration.ofSeconds(20)));
+        when(master.filesFor(any(), any(), anyLong(), any()))
+                .thenReturn(completedFuture(Optional.empty()));
+        when(jobs.checkpoint(JOB)).thenAnswer(call -> completedFuture(true));
+        CompletableFuture<StandbyProgress> first = new CompletableFuture<>();
+        CompletableFuture<StandbyProgress> second = new CompletableFuture<>();
+        when(agent.progress(id)).thenReturn(first).thenReturn(second);
+
+        CompletableFuture<?> ready = moves.checkpoint(JOB);
+        time.runFor(19_000);
+        first.complete(new StandbyProgress(true, 9, 5, 4, ""));
+        assertThat(ready).isNotDone();
+        time.runFor(2_000);
+        second.complete(new StandbyProgress(true, 9, missingAtLast, 8, ""));
+
+        assertThat(ready).isCompleted();
+        assertThat(notices.stream().anyMatch(notice -> notice.reason() == Reason.STATE_NOT_FETCHED))
+                .isEqualTo(givesUp);
+    }
+
+    @Test
+    void aJobThatRunsAgainTakesACheckpointUnlessItsFailureWouldCount() {
+        when(jobs.checkpoint(JOB)).thenAnswer(call -> completedFuture(true));
+        moves.resumed(JOB);
+        when(jobs.control(JOB)).thenReturn(Optional.empty());
+        moves.resumed(JOB);
+
+        verify(jobs).checkpoint(JOB);
     }
 
     private static JobMove preparing() {

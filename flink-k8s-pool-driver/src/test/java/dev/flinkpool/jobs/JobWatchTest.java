@@ -125,7 +125,10 @@ class JobWatchTest {
         assertThat(recoveryLater(loss)).isEqualTo(Recovery.PENDING);
 
         runOn("standby", loss.plusMillis(700));
-        assertThat(recoveryLater(loss)).isEqualTo(Recovery.running(loss.plusMillis(700)));
+        assertThat(recoveryLater(loss))
+                .isEqualTo(
+                        Recovery.running(
+                                loss.plusMillis(400), loss.plusMillis(600), loss.plusMillis(700)));
     }
 
     @Test
@@ -216,6 +219,10 @@ class JobWatchTest {
 
     private void runOn(String podUid, Instant since) {
         when(task.getExecutionState()).thenReturn(ExecutionState.RUNNING);
+        when(task.getStateTimestamp(ExecutionState.DEPLOYING))
+                .thenReturn(since.toEpochMilli() - 300);
+        when(task.getStateTimestamp(ExecutionState.INITIALIZING))
+                .thenReturn(since.toEpochMilli() - 100);
         when(task.getStateTimestamp(ExecutionState.RUNNING)).thenReturn(since.toEpochMilli());
         when(task.getCurrentAssignedResourceLocation())
                 .thenReturn(

@@ -1,49 +1,67 @@
 package dev.flinkpool.agent.warm;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /** The local copy of one file of a checkpoint. It only ever reads from checkpoint storage. */
 final class Download {
+    /** An object store limits the rate of each connection, so a larger file is read in ranges. */
+    static final int RANGE_BYTES = 64 << 20;
+
     private static final int BUFFER_BYTES = 128 << 10;
 
     final Path file;
-    private final StreamStateHandle handle;
+    final String identity;
+
     private final CompletableFuture<Void> done = new CompletableFuture<>();
-    private volatile long written;
+    private final AtomicLong written = new AtomicLong();
+    private volatile StreamStateHandle handle;
     private volatile String failure = "";
 
-    Download(StreamStateHandle handle, Path file) {
-        this.handle = handle;
+    Download(StateFile stored, Path file) {
+        this.handle = stored.handle;
+        this.identity = stored.identity;
         this.file = file;
     }
 
     /**
      * @param afterRead takes each count of bytes, and may wait
      */
-    void run(ThrowingConsumer<Integer, InterruptedException> afterRead) {
-        try {
-            if (!done.isCancelled()) {
-                copy(afterRead);
-            }
-            if (!done.complete(null)) {
-                Files.deleteIfExists(file);
-            }
-        } catch (Exception | LinkageError e) {
-            failure = e.toString();
-            done.completeExceptionally(e);
+    void start(Executor threads, ThrowingConsumer<Integer, InterruptedException> afterRead) {
+        long ranges = Math.max(1, size() / RANGE_BYTES);
+        AtomicLong open = new AtomicLong(ranges);
+        for (long range = 0; range < ranges; range++) {
+            long from = range * RANGE_BYTES;
+            // The last one reads to the end, which shows a file that is too long.
+            long length = range + 1 < ranges ? RANGE_BYTES : Long.MAX_VALUE;
+            threads.execute(
+                    () -> {
+                        attempt(() -> copy(from, length, afterRead));
+                        if (open.decrementAndGet() == 0) {
+                            attempt(this::finish);
+                        }
+                    });
         }
+    }
+
+    /** What is left is read from this copy of the file, since its checkpoint lives longer. */
+    void readFrom(StreamStateHandle later) {
+        handle = later;
     }
 
     void discard() throws IOException {
@@ -60,7 +78,7 @@ final class Download {
     }
 
     long missingBytes() {
-        return isComplete() ? 0 : Math.max(1, size() - written);
+        return isComplete() ? 0 : Math.max(1, size() - written.get());
     }
 
     /** Empty unless it has failed. */
@@ -96,22 +114,49 @@ final class Download {
         return done.isDone() && !done.isCompletedExceptionally();
     }
 
-    private void copy(ThrowingConsumer<Integer, InterruptedException> afterRead)
+    private void attempt(ThrowingRunnable<Exception> step) {
+        try {
+            step.run();
+        } catch (Exception | LinkageError e) {
+            failure = failure.isEmpty() ? e.toString() : failure;
+            done.completeExceptionally(e);
+        }
+    }
+
+    private void finish() throws IOException {
+        if (!done.isDone() && written.get() != size()) {
+            throw new IOException(
+                    String.format(
+                            "%s has %d bytes, and should have %d", handle, written.get(), size()));
+        }
+        if (!done.complete(null)) {
+            Files.deleteIfExists(file);
+        }
+    }
+
+    private void copy(
+            long from, long length, ThrowingConsumer<Integer, InterruptedException> afterRead)
             throws IOException, InterruptedException {
+        if (done.isDone()) {
+            return;
+        }
         byte[] buffer = new byte[BUFFER_BYTES];
-        long total = 0;
-        try (InputStream in = handle.openInputStream();
-                OutputStream out = Files.newOutputStream(file)) {
-            for (int count; !done.isCancelled() && (count = in.read(buffer)) > 0; ) {
+        try (FSDataInputStream in = handle.openInputStream();
+                RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            if (from > 0) {
+                in.seek(from);
+                out.seek(from);
+            }
+            for (long left = length; left > 0 && !done.isDone(); ) {
+                int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));
+                if (count < 0) {
+                    break;
+                }
                 out.write(buffer, 0, count);
-                total += count;
-                written = total;
+                left -= count;
+                written.addAndGet(count);
                 afterRead.accept(count);
             }
-        }
-        if (!done.isCancelled() && total != size()) {
-            throw new IOException(
-                    String.format("%s has %d bytes, and should have %d", handle, total, size()));
         }
     }
 }

@@ -1,5 +1,8 @@
 package dev.flinkpool.agent.warm;
 
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,21 +10,23 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import org.apache.flink.kubernetes.pool.StandbyProgress;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.FileUtils;
 
 /**
- * One job's checkpoint files on the local disk. A file is known by its handle, never by its name in
- * RocksDB, which a restored database may give to other content.
+ * One job's checkpoint files on the local disk. A restore finds a file by its handle, never by its
+ * name in RocksDB, which a restored database may give to other content.
  */
 final class FileCache {
     private static final Duration STALL = Duration.ofSeconds(20);
@@ -53,14 +58,15 @@ final class FileCache {
     }
 
     /** Fetches what it lacks of these files, and drops all others. */
-    synchronized void want(List<StreamStateHandle> files) throws IOException {
+    synchronized void want(List<StateFile> stored) throws IOException {
         if (restoring) {
             return;
         }
-        Map<String, StreamStateHandle> wanted = new LinkedHashMap<>();
-        files.forEach(file -> wanted.put(keyOf(file), file));
+        relabel(stored);
+        List<StreamStateHandle> files = stored.stream().map(file -> file.handle).collect(toList());
+        Set<String> wanted = files.stream().map(FileCache::keyOf).collect(toSet());
         for (Map.Entry<String, Download> held : Map.copyOf(downloads).entrySet()) {
-            if (!wanted.containsKey(held.getKey()) || held.getValue().isSpoilt()) {
+            if (!wanted.contains(held.getKey()) || held.getValue().isSpoilt()) {
                 drop(held.getKey());
             }
         }
@@ -68,7 +74,7 @@ final class FileCache {
         long more = missingBytesOf(files) - missingBytes() + promised.getAsLong();
         refusal = files.isEmpty() || more == 0 ? "" : room.lackOf(more).orElse("");
         if (refusal.isEmpty()) {
-            files.forEach(this::downloadOf);
+            stored.forEach(this::downloadOf);
         }
     }
 
@@ -139,22 +145,41 @@ final class FileCache {
     private synchronized List<Download> require(List<StreamStateHandle> files) throws IOException {
         restoring = true;
         List<Download> required = new ArrayList<>();
-        for (StreamStateHandle file : files) {
+        for (StreamStateHandle handle : files) {
+            StateFile file = new StateFile(handle, "");
             if (downloadOf(file).isSpoilt()) {
-                drop(keyOf(file));
+                drop(keyOf(handle));
             }
             required.add(downloadOf(file));
         }
         return required;
     }
 
-    private Download downloadOf(StreamStateHandle file) {
+    /** A full checkpoint stores each SST file again, under a new handle. */
+    private void relabel(List<StateFile> files) {
+        Map<String, String> keysByIdentity = new HashMap<>();
+        downloads.forEach(
+                (key, held) -> keysByIdentity.put(held.identity + " " + held.size(), key));
+        for (StateFile file : files) {
+            String earlier =
+                    keysByIdentity.remove(file.identity + " " + file.handle.getStateSize());
+            if (earlier != null
+                    && !file.identity.isEmpty()
+                    && !downloads.containsKey(keyOf(file.handle))) {
+                Download same = Objects.requireNonNull(downloads.remove(earlier));
+                same.readFrom(file.handle);
+                downloads.put(keyOf(file.handle), same);
+            }
+        }
+    }
+
+    private Download downloadOf(StateFile file) {
         return downloads.computeIfAbsent(
-                keyOf(file),
+                keyOf(file.handle),
                 key -> {
                     Download download =
                             new Download(file, folder.resolve(UUID.randomUUID().toString()));
-                    threads.execute(() -> download.run(this::afterRead));
+                    download.start(threads, this::afterRead);
                     return download;
                 });
     }

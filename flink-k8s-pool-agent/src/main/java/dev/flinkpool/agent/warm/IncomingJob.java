@@ -3,6 +3,7 @@ package dev.flinkpool.agent.warm;
 import java.io.File;
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -15,6 +16,9 @@ import org.apache.flink.kubernetes.pool.LoadedClasses;
 import org.apache.flink.kubernetes.pool.StandbyProgress;
 import org.apache.flink.runtime.execution.librarycache.LibraryCacheManager.ClassLoaderHandle;
 import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.util.concurrent.FutureUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +32,10 @@ final class IncomingJob {
 
     final JobOutline job;
     final FileCache cache;
-    private final CompletableFuture<?> warmUp;
+    private final Executor thread;
+    private final CompletableFuture<ClassLoader> loader;
+    private CompletableFuture<?> steps;
+    private @Nullable CompletableFuture<?> warmUp;
 
     IncomingJob(
             ExpectedJob expected,
@@ -38,34 +45,59 @@ final class IncomingJob {
             Executor thread) {
         this.job = expected.job;
         this.cache = cache;
-        this.warmUp =
-                CompletableFuture.runAsync(() -> warmUp(expected, taskManager, scratch), thread);
+        this.thread = thread;
+        this.loader = FutureUtils.supplyAsync(() -> load(expected, taskManager, scratch), thread);
+        this.steps = loader;
     }
 
+    void compile(GeneratedCode compiler, Map<String, String> namesBySource) {
+        steps =
+                steps.thenRunAsync(
+                        ThrowingRunnable.unchecked(
+                                () -> compiler.compile(job.id, loader.join(), namesBySource)),
+                        thread);
+    }
+
+    /** The first call ends the list of what is to be warmed up. */
     CompletableFuture<StandbyProgress> progress() {
-        return CompletableFuture.allOf(warmUp, cache.settled())
+        if (warmUp == null) {
+            warmUp =
+                    steps.thenRunAsync(ThrowingRunnable.unchecked(this::settle), thread)
+                            .exceptionally(this::startCold);
+        }
+        CompletableFuture<?> warm = warmUp;
+        return CompletableFuture.allOf(warm, cache.settled())
                 .completeOnTimeout(null, ANSWER_MILLIS, TimeUnit.MILLISECONDS)
-                .thenApply(settled -> cache.progress(warmUp.isDone()));
+                .thenApply(settled -> cache.progress(warm.isDone()));
     }
 
-    private static void warmUp(ExpectedJob expected, TaskExecutorAccess taskManager, File scratch) {
+    private static ClassLoader load(
+            ExpectedJob expected, TaskExecutorAccess taskManager, File scratch) throws Exception {
         JobOutline job = expected.job;
-        try {
-            if (job.usesRocksDb()) {
-                loadRocksDb(scratch);
-            }
-            ClassLoader loader =
-                    awaitJars(job, taskManager)
-                            .getOrResolveClassLoader(job.jars, job.classPath)
-                            .asClassLoader();
-            int loaded = LoadedClasses.load(expected.classes, loader);
-            if (!QuietJvm.await(SETTLING_TIME)) {
-                LOG.debug("The JVM is still busy after {}.", SETTLING_TIME);
-            }
-            LOG.info("The JVM is warm for job {}, with {} classes loaded.", job.id, loaded);
-        } catch (Exception | LinkageError e) {
-            LOG.warn("The warm-up for job {} has failed. Its tasks start as usual.", job.id, e);
+        if (job.usesRocksDb()) {
+            loadRocksDb(scratch);
         }
+        ClassLoader loader =
+                awaitJars(job, taskManager)
+                        .getOrResolveClassLoader(job.jars, job.classPath)
+                        .asClassLoader();
+        LOG.info(
+                "Loaded {} classes for job {}.",
+                LoadedClasses.load(expected.classes, loader),
+                job.id);
+        return loader;
+    }
+
+    private void settle() throws InterruptedException {
+        if (!QuietJvm.await(SETTLING_TIME)) {
+            LOG.debug("The JVM is still busy after {}.", SETTLING_TIME);
+        }
+        LOG.info("The JVM is warm for job {}.", job.id);
+    }
+
+    private @Nullable Void startCold(Throwable failure) {
+        LOG.warn("The warm-up for job {} has failed. Its tasks start as usual.", job.id, failure);
+        return null;
     }
 
     private static void loadRocksDb(File scratch) throws ReflectiveOperationException {

@@ -3,14 +3,17 @@ package dev.flinkpool.agent.warm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.kubernetes.pool.RestoreTally;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
 import org.apache.flink.runtime.jobgraph.OperatorID;
-import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ final class JobRestores {
 
     private final Path stage;
     private volatile boolean keepsCopies;
+    private volatile BooleanSupplier copiesHeap = () -> false;
     private volatile @Nullable FileCache cache;
     private RestoreTally tally = RestoreTally.NOTHING;
 
@@ -34,11 +38,15 @@ final class JobRestores {
     }
 
     boolean keepsCopies() {
-        return keepsCopies;
+        return keepsCopies || copiesHeap.getAsBoolean();
     }
 
     void keepCopies(boolean keep) {
         keepsCopies = keep;
+    }
+
+    void copyHeapWhile(BooleanSupplier fits) {
+        copiesHeap = fits;
     }
 
     void restoreFrom(@Nullable FileCache files) {
@@ -85,14 +93,18 @@ final class JobRestores {
     private Optional<KeyedStateHandle> stage(
             KeyedStateHandle remote, @Nullable KeyGroupRange keyGroups) {
         FileCache files = cache;
-        if (!(remote instanceof IncrementalRemoteKeyedStateHandle)
-                || ((IncrementalRemoteKeyedStateHandle) remote).getSharedState().isEmpty()) {
+        List<HandleAndLocalPath> parts = StateFile.partsOf(remote);
+        if (parts.isEmpty()) {
             return leaveToFlink(remote, "");
+        }
+        if (parts.stream().noneMatch(StateFile::isStored)) {
+            // It has come with the task.
+            return Optional.empty();
         }
         if (files == null) {
             return leaveToFlink(remote, "its TaskManager had no copy");
         }
-        Staging staging = new Staging((IncrementalRemoteKeyedStateHandle) remote, files);
+        Staging staging = new Staging(remote, files);
         String why;
         try {
             long missing = staging.missingBytes();

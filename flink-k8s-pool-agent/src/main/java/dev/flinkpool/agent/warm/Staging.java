@@ -1,40 +1,44 @@
 package dev.flinkpool.agent.warm;
 
+import static java.util.stream.Collectors.toList;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CancellationException;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.state.DirectoryStateHandle;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.apache.flink.util.FileUtils;
 
 /**
- * Lays out one operator's state as the folder that Flink's own download would make. It goes by the
- * handle that the task has been told to restore, so what was fetched ahead can only save time.
+ * Lays out one operator's state as Flink's own local recovery would have it. It goes by the handle
+ * that the task has been told to restore, so what was fetched ahead can only save time.
  */
 final class Staging {
-    private static final String METADATA = "flink-k8s-pool-metadata";
-
-    private final IncrementalRemoteKeyedStateHandle remote;
+    private final KeyedStateHandle remote;
     private final FileCache cache;
-    private final List<HandleAndLocalPath> inline = new ArrayList<>();
-    private final List<StreamStateHandle> stored = new ArrayList<>();
-    private final List<String> storedNames = new ArrayList<>();
+    private final List<HandleAndLocalPath> parts;
+    private final List<StreamStateHandle> stored;
 
-    Staging(IncrementalRemoteKeyedStateHandle remote, FileCache cache) {
+    Staging(KeyedStateHandle remote, FileCache cache) {
         this.remote = remote;
         this.cache = cache;
-        remote.getSharedState().forEach(this::sort);
-        remote.getPrivateState().forEach(this::sort);
-        sort(HandleAndLocalPath.of(remote.getMetaDataStateHandle(), METADATA));
+        this.parts = StateFile.partsOf(remote);
+        this.stored =
+                parts.stream()
+                        .filter(StateFile::isStored)
+                        .map(HandleAndLocalPath::getHandle)
+                        .collect(toList());
     }
 
     long missingBytes() {
@@ -47,35 +51,49 @@ final class Staging {
     }
 
     /** The caller owns the result. If this throws, it leaves nothing. */
-    IncrementalLocalKeyedStateHandle stageIn(Path parent) throws IOException, InterruptedException {
-        Path folder = Files.createDirectories(parent.resolve(UUID.randomUUID().toString()));
+    KeyedStateHandle stageIn(Path parent) throws IOException, InterruptedException {
+        Iterator<Path> copies = cache.complete(stored).iterator();
+        Path target = Files.createDirectories(parent).resolve(UUID.randomUUID().toString());
         try {
-            fill(folder);
-            return new IncrementalLocalKeyedStateHandle(
-                    remote.getBackendIdentifier(),
-                    remote.getCheckpointId(),
-                    new DirectoryStateHandle(folder, remote.getStateSize()),
-                    remote.getKeyGroupRange(),
-                    takeMetadata(folder.resolve(METADATA)),
-                    remote.getSharedState());
-        } catch (IOException | InterruptedException | CancellationException e) {
-            FileUtils.deleteDirectory(folder.toFile());
+            return StateFile.isOfTheHeap(remote)
+                    ? stageFile(target, copies)
+                    : stageDatabase(target, copies);
+        } catch (IOException e) {
+            FileUtils.deleteFileOrDirectory(target.toFile());
             throw e;
         }
     }
 
-    private void fill(Path folder) throws IOException, InterruptedException {
-        List<Path> copies = cache.complete(stored);
-        for (int i = 0; i < copies.size(); i++) {
-            Path file = Files.createLink(folder.resolve(storedNames.get(i)), copies.get(i));
-            if (Files.size(file) != stored.get(i).getStateSize()) {
-                throw new IOException("the copy of " + stored.get(i) + " has the wrong size");
-            }
+    private KeyedStateHandle stageFile(Path file, Iterator<Path> copies) throws IOException {
+        place(parts.get(0), file, copies);
+        return new KeyGroupsStateHandle(
+                ((KeyGroupsStateHandle) remote).getGroupRangeOffsets(),
+                new FileStateHandle(
+                        new org.apache.flink.core.fs.Path(file.toUri()), Files.size(file)));
+    }
+
+    private KeyedStateHandle stageDatabase(Path folder, Iterator<Path> copies) throws IOException {
+        var database = (IncrementalRemoteKeyedStateHandle) remote;
+        Files.createDirectory(folder);
+        for (HandleAndLocalPath part : parts) {
+            place(part, folder.resolve(part.getLocalPath()), copies);
         }
-        for (HandleAndLocalPath file : inline) {
-            Files.write(
-                    folder.resolve(file.getLocalPath()),
-                    file.getHandle().asBytesIfInMemory().orElseThrow());
+        return new IncrementalLocalKeyedStateHandle(
+                database.getBackendIdentifier(),
+                database.getCheckpointId(),
+                new DirectoryStateHandle(folder, database.getStateSize()),
+                database.getKeyGroupRange(),
+                takeMetadata(folder.resolve(StateFile.METADATA)),
+                database.getSharedState());
+    }
+
+    private static void place(HandleAndLocalPath part, Path file, Iterator<Path> copies)
+            throws IOException {
+        StreamStateHandle handle = part.getHandle();
+        if (!StateFile.isStored(part)) {
+            Files.write(file, handle.asBytesIfInMemory().orElseThrow());
+        } else if (Files.size(Files.createLink(file, copies.next())) != handle.getStateSize()) {
+            throw new IOException("the copy of " + handle + " has the wrong size");
         }
     }
 
@@ -84,15 +102,5 @@ final class Staging {
         byte[] bytes = Files.readAllBytes(file);
         Files.delete(file);
         return new ByteStreamStateHandle(file.toString(), bytes);
-    }
-
-    private void sort(HandleAndLocalPath file) {
-        Optional<byte[]> bytes = file.getHandle().asBytesIfInMemory();
-        if (bytes.isPresent()) {
-            inline.add(file);
-        } else {
-            stored.add(file.getHandle());
-            storedNames.add(file.getLocalPath());
-        }
     }
 }

@@ -94,7 +94,7 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
         flinks.retainLocalStateForAllocations(slots);
     }
 
-    /** RocksDB asks at each checkpoint. One that sees both answers just keeps no copy. */
+    /** A back end asks at each checkpoint. One that sees both answers just keeps no copy. */
     private static final class CopiesOnDemand extends LocalRecoveryConfig {
         private final BooleanSupplier wanted;
 

@@ -62,11 +62,14 @@ final class SubtaskStore implements TaskLocalStateStore {
             }
             if (found != null) {
                 job.countKept(told, found);
-                return;
+            } else {
+                found = job.stage(told);
+                if (found != null) {
+                    store.storeLocalState(checkpoint, found);
+                }
             }
-            found = job.stage(told);
             if (found != null) {
-                store.storeLocalState(checkpoint, found);
+                found = BufferedKeyGroups.viewOf(found);
             }
         } catch (RuntimeException | LinkageError e) {
             LOG.warn("The agent could not stage a task's state. Flink restores it as usual.", e);

@@ -7,14 +7,17 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.kubernetes.pool.JobOutline;
 import org.apache.flink.runtime.checkpoint.JobManagerTaskRestore;
 import org.apache.flink.runtime.clusterframework.types.SlotID;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.execution.librarycache.LibraryCacheManager.ClassLoaderHandle;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.runtime.rpc.MainThreadExecutable;
@@ -27,6 +30,7 @@ import org.apache.flink.runtime.taskexecutor.TaskExecutorGateway;
 import org.apache.flink.runtime.taskexecutor.slot.SlotOffer;
 import org.apache.flink.runtime.taskexecutor.slot.TaskSlotTable;
 import org.apache.flink.runtime.taskmanager.Task;
+import org.apache.flink.util.UserCodeClassLoader;
 import org.apache.flink.util.concurrent.FutureUtils;
 import org.apache.flink.util.function.FunctionUtils;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +43,7 @@ public final class TaskExecutorAccess {
         final Field jobs = field(TaskExecutor.class, "jobTable");
         final Field stateStores = field(TaskExecutor.class, "localStateStoresManager");
         final Field stateManager = field(Task.class, "taskStateManager");
+        final Field loader = field(Task.class, "userCodeClassLoader");
         final Field restore = field(TaskStateManagerImpl.class, "jobManagerTaskRestore");
         final Method openJob = method("registerNewJobAndCreateServices");
         final Method closeUnusedJob = method("closeJobManagerConnectionIfNoAllocatedResources");
@@ -126,6 +131,15 @@ public final class TaskExecutorAccess {
         return onMainThread(() -> Optional.ofNullable(call(members.offer, job)));
     }
 
+    /** Every job that it knows, with the loader of its tasks if any has begun. */
+    CompletableFuture<Map<JobID, Optional<ClassLoader>>> loaders() {
+        return onMainThread(
+                () ->
+                        jobs().getJobs().stream()
+                                .map(JobTable.Job::getJobId)
+                                .collect(Collectors.toMap(job -> job, this::loaderOf)));
+    }
+
     /** For that task's own thread. */
     Optional<Restore> restoreOf(JobID job, JobVertexID vertex, int index) {
         Thread caller = Thread.currentThread();
@@ -148,6 +162,13 @@ public final class TaskExecutorAccess {
                         info.getNumberOfParallelSubtasks(),
                         info.getIndexOfThisSubtask()),
                 task::getExecutionState);
+    }
+
+    private Optional<ClassLoader> loaderOf(JobID job) {
+        return tasksOf(job).stream()
+                .filter(task -> task.getExecutionState() == ExecutionState.RUNNING)
+                .findAny()
+                .map(task -> ((UserCodeClassLoader) read(members.loader, task)).asClassLoader());
     }
 
     private JobTable jobs() {

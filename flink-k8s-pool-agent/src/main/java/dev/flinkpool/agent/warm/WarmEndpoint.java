@@ -27,15 +27,16 @@ import org.apache.flink.kubernetes.pool.ExpectedJob;
 import org.apache.flink.kubernetes.pool.LoadedClasses;
 import org.apache.flink.kubernetes.pool.RestoreTally;
 import org.apache.flink.kubernetes.pool.StandbyProgress;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.blob.TaskExecutorBlobService;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.rpc.RpcEndpoint;
 import org.apache.flink.runtime.security.token.DelegationTokenReceiverRepository;
-import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.taskexecutor.TaskExecutor;
 import org.apache.flink.runtime.taskexecutor.slot.SlotOffer;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.concurrent.FutureUtils;
+import org.apache.flink.util.function.FunctionUtils;
 
 /** Answers the driver. Public, for Flink's RPC dispatch. */
 public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
@@ -45,6 +46,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     private static final int FETCHERS = 4;
 
     private static final int SWEEP_SECONDS = 1;
+    private static final int KEEP_ALIVE_SECONDS = 60;
 
     private final TaskExecutorAccess taskManager;
     private final TaskExecutorBlobService blobs;
@@ -60,7 +62,9 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     private final Map<JobID, IncomingJob> incoming = new HashMap<>();
     private final Map<JobID, Deadline> leases = new HashMap<>();
 
+    private final CompletableFuture<Optional<GeneratedCode>> generated = new CompletableFuture<>();
     private boolean wasShort;
+    private volatile boolean heapFits;
 
     private WarmEndpoint(
             TaskExecutor executor,
@@ -108,6 +112,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     @Override
     protected void onStart() {
         sweep();
+        scheduleRunAsync(this::keepGeneratedCode, KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
     }
 
     @Override
@@ -116,9 +121,42 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
     }
 
     @Override
+    public CompletableFuture<Map<String, String>> generatedCode(JobID job, int skip) {
+        return taskManager
+                .loaders()
+                .thenApplyAsync(
+                        FunctionUtils.uncheckedFunction(
+                                loaders -> {
+                                    Optional<ClassLoader> loader =
+                                            loaders.getOrDefault(job, Optional.empty());
+                                    return loader.isEmpty() || generated().isEmpty()
+                                            ? Map.of()
+                                            : generated().get().page(loader.get(), skip);
+                                }),
+                        helpers);
+    }
+
+    @Override
+    public CompletableFuture<Acknowledge> compile(JobID job, Map<String, String> namesBySource) {
+        generated().ifPresent(compiler -> incomingJob(job).compile(compiler, namesBySource));
+        return completedFuture(Acknowledge.get());
+    }
+
+    @Override
     public CompletableFuture<Acknowledge> follow(JobID job, boolean keepCopies) {
         renew(job).keepCopies(keepCopies);
         return completedFuture(Acknowledge.get());
+    }
+
+    @Override
+    public CompletableFuture<Acknowledge> copyHeap(JobID job) {
+        renew(job).copyHeapWhile(() -> heapFits);
+        return FutureUtils.supplyAsync(
+                () -> {
+                    freeTheDisk();
+                    return Acknowledge.get();
+                },
+                Runnable::run);
     }
 
     @Override
@@ -158,7 +196,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
 
     @Override
     public CompletableFuture<Acknowledge> fetch(
-            JobID job, List<StreamStateHandle> files, long bytesPerSecond) {
+            JobID job, List<StateFile> files, long bytesPerSecond) {
         FileCache cache = incomingJob(job).cache;
         throttle.limitTo(bytesPerSecond);
         return FutureUtils.supplyAsync(
@@ -220,6 +258,37 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         return moves.computeIfAbsent(job, first -> new JobRestores(disk.folder()));
     }
 
+    /** Not at the start, which it would slow. */
+    private Optional<GeneratedCode> generated() {
+        if (!generated.isDone()) {
+            generated.complete(GeneratedCode.ofThisJvm());
+        }
+        return generated.join();
+    }
+
+    private void keepGeneratedCode() {
+        generated()
+                .ifPresent(
+                        code -> {
+                            CompletableFuture<?> unused =
+                                    taskManager
+                                            .loaders()
+                                            .thenAcceptAsync(
+                                                    FunctionUtils.uncheckedConsumer(
+                                                            code::keepAlive),
+                                                    helpers)
+                                            .exceptionally(
+                                                    failure -> {
+                                                        log.warn(
+                                                                "Could not keep the jobs' generated code.",
+                                                                failure);
+                                                        return null;
+                                                    });
+                            scheduleRunAsync(
+                                    this::keepGeneratedCode, KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
+                        });
+    }
+
     private void sweep() {
         Map.copyOf(leases)
                 .forEach(
@@ -244,6 +313,13 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
             log.warn("No state is kept for a move, so it may be downloaded again: {}.", lack.get());
         }
         wasShort = lack.isPresent();
+        // A copy of the heap cannot be dropped while it is written, so all of it must fit
+        // beforehand.
+        Runtime jvm = Runtime.getRuntime();
+        heapFits =
+                !moves.isEmpty()
+                        && room.lackOf(jvm.totalMemory() - jvm.freeMemory() + bytesToFetch())
+                                .isEmpty();
         stores.sweep(lack.isEmpty());
         if (lack.isPresent()) {
             for (IncomingJob expected : incoming.values()) {

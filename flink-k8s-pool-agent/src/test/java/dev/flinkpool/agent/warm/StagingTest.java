@@ -3,6 +3,7 @@ package dev.flinkpool.agent.warm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
 import org.apache.flink.runtime.execution.ExecutionState;
@@ -18,12 +21,18 @@ import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocal
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeOffsets;
+import org.apache.flink.runtime.state.KeyGroupsSavepointStateHandle;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** From files in checkpoint storage, through the cache, to what a task is given. */
 class StagingTest {
@@ -52,7 +61,7 @@ class StagingTest {
         job.restoreFrom(cache);
         large = stored(LARGE);
         metadata = stored("metadata");
-        cache.want(List.of(large));
+        want(large);
     }
 
     @Test
@@ -74,7 +83,7 @@ class StagingTest {
     void aFileOfTheSameNameAndSizeInAnotherCheckpointIsNotTakenForTheFetchedOne()
             throws IOException {
         StreamStateHandle filler = stored("f".repeat(5000));
-        cache.want(List.of(large, filler));
+        want(large, filler);
 
         Path folder = folderOf(restore(KEY_GROUPS, stored("b".repeat(1000)), filler));
 
@@ -85,7 +94,7 @@ class StagingTest {
     void aFetchedFileThatWasCutShortIsFetchedAgain() throws IOException {
         StreamStateHandle filler = stored("f".repeat(5000));
         Path copy = filesIn(disk).get(0);
-        cache.want(List.of(large, filler));
+        want(large, filler);
         Files.writeString(copy, "a");
 
         assertThat(folderOf(restore(KEY_GROUPS, large, filler)).resolve("0.sst")).hasContent(LARGE);
@@ -128,9 +137,9 @@ class StagingTest {
         StreamStateHandle subsumed = stored("gone");
         subsumed.discardState();
 
-        cache.want(List.of(large, subsumed));
+        want(large, subsumed);
         assertThat(cache.progress(true).failure).contains("FileNotFoundException");
-        cache.want(List.of(stored("compacted")));
+        want(stored("compacted"));
 
         assertThat(cache.progress(true).failure).isEmpty();
         assertThat(cache.progress(true).missingBytes).isZero();
@@ -146,7 +155,7 @@ class StagingTest {
                         ((FileStateHandle) stored("x")).getFilePath(),
                         disk.toFile().getUsableSpace());
 
-        cache.want(List.of(large, huge));
+        want(large, huge);
 
         assertThat(cache.progress(true).failure).contains("the disk is too full");
         assertThat(cache.progress(true).readBytes).isEqualTo(LARGE.length());
@@ -156,9 +165,124 @@ class StagingTest {
     void whatOtherJobsHaveYetToFetchCountsAgainstTheDisk() throws IOException {
         promised = disk.toFile().getTotalSpace();
 
-        cache.want(List.of(large, stored("small")));
+        want(large, stored("small"));
 
         assertThat(cache.progress(true).failure).contains("the disk is too full");
+    }
+
+    @Test
+    void aFullCheckpointsFileIsFetchedOnceAndFoundByItsLatestHandle() throws IOException {
+        StreamStateHandle earlier = stored("s".repeat(3000));
+        StreamStateHandle later = stored("s".repeat(3000));
+        cache.want(List.of(new StateFile(earlier, "run/0.sst")));
+        long read = cache.progress(true).readBytes;
+
+        cache.want(List.of(new StateFile(later, "run/0.sst")));
+
+        assertThat(cache.progress(true).readBytes).isEqualTo(read);
+        assertThat(cache.missingBytesOf(List.of(earlier))).isEqualTo(3000);
+        assertThat(folderOf(restore(KEY_GROUPS, later)).resolve("0.sst"))
+                .hasContent("s".repeat(3000));
+        assertThat(job.tally().downloadedBytes).isEqualTo("metadata".length());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "run/0.sst, other-run/0.sst, 3000",
+        "'', '', 3000",
+        "run/0.sst, '', 3000",
+        "run/0.sst, run/0.sst, 3001"
+    })
+    void aFileThatMayHaveOtherContentIsFetchedAgain(String first, String second, int size)
+            throws IOException {
+        StreamStateHandle later = stored("n".repeat(size));
+        cache.want(List.of(new StateFile(stored("o".repeat(3000)), first)));
+
+        cache.want(List.of(new StateFile(later, second)));
+
+        assertThat(folderOf(restore(KEY_GROUPS, later)).resolve("0.sst"))
+                .hasContent("n".repeat(size));
+    }
+
+    @Test
+    void aFileThatWaitsItsTurnIsReadFromTheLatestCheckpoint() throws Exception {
+        List<Runnable> queue = new ArrayList<>();
+        cache =
+                new FileCache(
+                        disk.resolve("slow"),
+                        queue::add,
+                        new Throttle(),
+                        new DiskRoom(disk, disk, ""),
+                        () -> 0);
+        StreamStateHandle subsumed = stored(LARGE);
+        cache.want(List.of(new StateFile(subsumed, "run/0.sst")));
+        cache.want(List.of(new StateFile(large, "run/0.sst")));
+        subsumed.discardState();
+
+        queue.forEach(Runnable::run);
+
+        assertThat(cache.complete(List.of(large)).get(0)).hasContent(LARGE);
+    }
+
+    @Test
+    void aLargeFileIsPutTogetherFromItsRanges() throws Exception {
+        Path file = storage.resolve("large");
+        long size = 2L * Download.RANGE_BYTES + 5;
+        try (var out = new RandomAccessFile(file.toFile(), "rw")) {
+            for (long at : List.of(0L, Download.RANGE_BYTES - 4L, size - 8)) {
+                out.seek(at);
+                out.writeLong(~at);
+            }
+        }
+
+        List<Path> copies =
+                cache.complete(
+                        List.of(
+                                new FileStateHandle(
+                                        new org.apache.flink.core.fs.Path(file.toUri()), size)));
+
+        assertThat(Files.mismatch(file, copies.get(0))).isEqualTo(-1);
+    }
+
+    @Test
+    void theHeapsFileIsStagedWithItsOffsetsAndDiscardedWithoutTouchingStorage() throws Exception {
+        StreamStateHandle file = stored("0123456789".repeat(10_000));
+        var offsets = new KeyGroupRangeOffsets(KEY_GROUPS);
+        offsets.setKeyGroupOffset(5, 70_003);
+        want(file);
+        List<Path> before = filesIn(storage);
+
+        TaskStateSnapshot staged = stage(KEY_GROUPS, new KeyGroupsStateHandle(offsets, file));
+        cache.clear();
+
+        var local = (KeyGroupsStateHandle) handleOf(BufferedKeyGroups.viewOf(staged));
+        try (FSDataInputStream in = local.openInputStream()) {
+            assertThat(in.readNBytes(2)).asString().isEqualTo("01");
+            in.seek(local.getOffsetForKeyGroup(5));
+            assertThat(in.read()).isEqualTo('3');
+            assertThat(in.getPos()).isEqualTo(70_004);
+            in.seek(8);
+            assertThat(in.readNBytes(3)).asString().isEqualTo("890");
+        }
+        assertThat(job.tally().downloadedBytes).isZero();
+        staged.discardState();
+        assertThat(filesIn(storage)).isEqualTo(before);
+        assertThat(filesIn(disk)).isEmpty();
+    }
+
+    @Test
+    void aCanonicalSavepointIsNotTakenForTheHeapsFormat() {
+        assertThat(
+                        stage(
+                                KEY_GROUPS,
+                                new KeyGroupsSavepointStateHandle(
+                                        new KeyGroupRangeOffsets(KEY_GROUPS), large)))
+                .isNull();
+        assertThat(job.tally().downloadedBytes).isEqualTo(LARGE.length());
+    }
+
+    private void want(StreamStateHandle... files) throws IOException {
+        cache.want(Stream.of(files).map(file -> new StateFile(file, "")).toList());
     }
 
     private void assertLeftToFlink(TaskStateSnapshot staged, String why) throws IOException {
@@ -179,6 +303,10 @@ class StagingTest {
         var remote =
                 new IncrementalRemoteKeyedStateHandle(
                         UUID.randomUUID(), KEY_GROUPS, 7, shared, List.of(inline), metadata);
+        return stage(owned, remote);
+    }
+
+    private TaskStateSnapshot stage(KeyGroupRange owned, KeyedStateHandle remote) {
         var state = OperatorSubtaskState.builder().setManagedKeyedState(remote).build();
         return job.stage(
                 new Restore(
@@ -194,13 +322,17 @@ class StagingTest {
                 new org.apache.flink.core.fs.Path(file.toUri()), content.length());
     }
 
+    private static KeyedStateHandle handleOf(TaskStateSnapshot staged) {
+        return staged.getSubtaskStateByOperatorID(OPERATOR)
+                .getManagedKeyedState()
+                .iterator()
+                .next();
+    }
+
     private static Path folderOf(TaskStateSnapshot staged) {
-        var local =
-                staged.getSubtaskStateByOperatorID(OPERATOR)
-                        .getManagedKeyedState()
-                        .iterator()
-                        .next();
-        return ((IncrementalLocalKeyedStateHandle) local).getDirectoryStateHandle().getDirectory();
+        return ((IncrementalLocalKeyedStateHandle) handleOf(staged))
+                .getDirectoryStateHandle()
+                .getDirectory();
     }
 
     private static List<Path> filesIn(Path folder) throws IOException {

@@ -61,17 +61,17 @@ final class Checkpointing {
             return Finding.ok(
                     STATE_TOPIC, subject + ", which reads from checkpoint storage as it goes.");
         }
-        if (!type.contains("rocksdb")) {
-            return notFetchedAhead(
-                    subject, "set it to rocksdb, and execution.checkpointing.incremental to true");
+        if (type.contains("rocksdb")) {
+            return Finding.ok(STATE_TOPIC, subject + ", whose state can be fetched ahead.");
         }
-        if (!config.get(CheckpointingOptions.INCREMENTAL_CHECKPOINTS)) {
-            return notFetchedAhead(
-                    "execution.checkpointing.incremental is false", "set it to true");
+        if (type.isEmpty() || type.matches("jobmanager|filesystem|.*hashmap.*")) {
+            return Finding.warn(
+                            STATE_TOPIC,
+                            subject
+                                    + ", so the state is on the heap. It is fetched ahead for one checkpoint interval at most, and deserialised in the pause. For large state, set it to rocksdb.")
+                    .cheapIf(SMALL_STATE);
         }
-        return Finding.ok(
-                STATE_TOPIC,
-                subject + ", with incremental checkpoints, which can be fetched ahead.");
+        return notFetchedAhead(subject, "set it to rocksdb");
     }
 
     private static Finding notFetchedAhead(String subject, String fix) {

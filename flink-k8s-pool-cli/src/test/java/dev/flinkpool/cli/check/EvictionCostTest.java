@@ -36,8 +36,9 @@ class EvictionCostTest {
                     state.backend=RocksDB & state.backend.incremental=true                | OK NONE        | can be fetched ahead
                     state.backend.type=org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackendFactory & state.backend.incremental=true | OK NONE | can be fetched ahead
                     state.backend.type=forst                                              | OK NONE        | as it goes
-                    state.backend.type=rocksdb                                            | WARN CONDITION | execution.checkpointing.incremental is false
-                    state.backend.type=hashmap & execution.checkpointing.incremental=true | WARN CONDITION | is hashmap, so nothing is fetched ahead
+                    state.backend.type=rocksdb                                            | OK NONE        | can be fetched ahead
+                    state.backend.type=hashmap & execution.checkpointing.incremental=true | WARN CONDITION | is hashmap, so the state is on the heap
+                    state.backend.type=com.example.OwnFactory                             | WARN CONDITION | nothing is fetched ahead
                                                                                           | WARN CONDITION | is not set
                     state.backend.type=rocksdb & state.backend.incremental=true & state.backend.changelog.enabled=true | WARN CONDITION | state.changelog.enabled is true
                     """)

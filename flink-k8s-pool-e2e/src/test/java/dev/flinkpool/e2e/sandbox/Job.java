@@ -73,7 +73,7 @@ public final class Job {
         return rest.get(path);
     }
 
-    boolean isRunning() {
+    public boolean isRunning() {
         return details().get("vertices").findValuesAsText("status").stream()
                 .allMatch("RUNNING"::equals);
     }

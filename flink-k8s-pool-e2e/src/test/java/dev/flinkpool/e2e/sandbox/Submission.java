@@ -2,6 +2,7 @@ package dev.flinkpool.e2e.sandbox;
 
 import static dev.flinkpool.e2e.Patience.await;
 
+import dev.flinkpool.demo.SqlJob;
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import java.nio.file.Path;
@@ -26,9 +27,12 @@ public final class Submission {
 
     static final String NAMESPACE_LABEL = "sandbox/flink-cluster";
 
-    /** Trades peak speed for start-up time, which is all that counts in a test. */
+    /**
+     * Trades peak speed for start-up time, which is all that counts in a test. The compat module
+     * runs the jar verified.
+     */
     private static final String FAST_BOOT =
-            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
     /** The role "edit" is not enough, as the sandbox checks owner references like OpenShift. */
     private static final String STOCK_RIGHTS =
@@ -210,7 +214,7 @@ public final class Submission {
         return this;
     }
 
-    Submission jobManagerPod(UnaryOperator<PodBuilder> edit) {
+    public Submission jobManagerPod(UnaryOperator<PodBuilder> edit) {
         jobManagerPod = edit;
         return this;
     }
@@ -230,6 +234,15 @@ public final class Submission {
     public Submission jobArguments(String... arguments) {
         jobArguments.addAll(List.of(arguments));
         return this;
+    }
+
+    /** Runs this script in place of the demo job. */
+    public Submission sql(String script) {
+        Disk.write(
+                Disk.createSharedFolder(Sandbox.shared().data().resolve(name))
+                        .resolve(SqlJob.SCRIPT),
+                script);
+        return set("$internal.application.main", SqlJob.class.getName());
     }
 
     String kind() {

@@ -21,6 +21,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Quanti
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** State must never be wrong, whatever happens while a standby fetches it. */
 @OnSandbox
@@ -28,6 +30,7 @@ import org.junit.jupiter.api.Test;
 class WarmStateFaultsIT {
     private static final int MOVES = Integer.getInteger("moves", 30);
     private static final int STATE_MB = 24;
+    private static final String THROWN = "The task was told to throw";
 
     /** With one more round, so that each chunk of each key has been read back. */
     private static final int RECORDS_FOR_ALL_STATE = STATE_MB * 64 + 2 * DemoJob.KEYS;
@@ -44,11 +47,14 @@ class WarmStateFaultsIT {
         Sandbox.shared().discardClusters();
     }
 
-    @Test
-    void everyKeyKeepsItsStateThroughMovesWithFaults() {
+    @ParameterizedTest
+    @CsvSource({"rocksdb, true", "rocksdb, false", "hashmap, false"})
+    void everyKeyKeepsItsStateThroughMovesWithFaults(String backend, boolean incremental) {
         parallelism = 4;
         start(
-                session("faults")
+                session("faults-" + backend + "-" + incremental)
+                        .set("state.backend.type", backend)
+                        .set("execution.checkpointing.incremental", incremental)
                         .highlyAvailable()
                         .scalingAtOnce()
                         .set("execution.checkpointing.interval", "5s")
@@ -66,7 +72,7 @@ class WarmStateFaultsIT {
                         this::nothingGoesWrong,
                         this::rescale,
                         this::nothingGoesWrong,
-                        this::nothingGoesWrong,
+                        this::failTheJob,
                         cluster::replaceJobManager);
 
         for (int move = 0; move < MOVES; move++) {
@@ -108,6 +114,34 @@ class WarmStateFaultsIT {
         job.endFault(CountingTask.HOLD_START_FILE);
 
         assertThatThrownBy(job::awaitProgress).hasStackTraceContaining("state lost or doubled");
+    }
+
+    @Test
+    void theCheckFailsWhenAFileOfTheRightNameAndSizeHasOtherContent() {
+        parallelism = 2;
+        start(
+                session("altered")
+                        .set("taskmanager.numberOfTaskSlots", 1)
+                        .set("state.backend.type", "hashmap"));
+
+        evict(0);
+        String standby = awaitMidFetch();
+        holdTheRestart();
+        cluster.exec(
+                standby,
+                "f=$("
+                        + FETCHED
+                        + " -size +5M); { head -c 999999 $f; printf %064d 0; tail -c +1000064 $f; } >/tmp/f; cat /tmp/f >$f");
+        job.endFault(CountingTask.HOLD_START_FILE);
+
+        assertThatThrownBy(() -> checkAllStateOf(job)).hasStackTraceContaining("is wrong");
+    }
+
+    /** The restored database gives the names of the files that were fetched to others. */
+    private void failTheJob() {
+        awaitMidFetch();
+        job.startFault(CountingTask.THROW_ONCE_FILE);
+        episode.awaitRestore();
     }
 
     private void nothingGoesWrong() {
@@ -202,7 +236,10 @@ class WarmStateFaultsIT {
                 .failFast(
                         () ->
                                 assertThat(running.exceptionHistory())
-                                        .noneMatch(trace -> trace.contains("dev.flinkpool.demo")))
+                                        .noneMatch(
+                                                trace ->
+                                                        trace.contains("dev.flinkpool.demo")
+                                                                && !trace.contains(THROWN)))
                 .until(() -> running.journal().distinctRecords() > before + RECORDS_FOR_ALL_STATE);
         running.journal().assertNoCountIsWrong();
     }

@@ -80,6 +80,58 @@ class WarmStateIT {
     }
 
     @Tag("matrix")
+    @ParameterizedTest
+    @CsvSource({
+        "1.20.1, rocksdb, default, false",
+        "2.2.0, rocksdb, adaptive, true",
+        "1.20.1, hashmap, adaptive, false",
+        "2.2.0, hashmap, default, true"
+    })
+    void flinksDefaultCheckpointsMoveWarm(
+            String version, String backend, String scheduler, boolean mergingFiles) {
+        Job job =
+                start(
+                        threeTaskManagers(backend + "-" + scheduler, STATE_MB)
+                                .flink(version)
+                                .set("state.backend.type", backend)
+                                .set("execution.checkpointing.incremental", false)
+                                .set("jobmanager.scheduler", scheduler)
+                                .set("execution.checkpointing.file-merging.enabled", mergingFiles)
+                                .set("pipeline.operator-chaining.enabled", !mergingFiles));
+        Episode episode = new Episode(cluster, job);
+
+        cluster.evict(job.taskManagers().get(0));
+        episode.awaitRestore();
+
+        assertWarm(episode);
+        assertThat(Storage.bytesReadSince(episode.start(), cluster))
+                .as("one share, fetched once")
+                .isLessThan((STATE_MB << 20) * 3 / 4);
+    }
+
+    @Tag("matrix")
+    @ParameterizedTest
+    @CsvSource({"1.20.1, rocksdb", "2.2.0, hashmap"})
+    void theAdaptiveSchedulersTasksFindTheirStateUnderTheNextLeader(
+            String version, String backend) {
+        Job job =
+                start(
+                        threeTaskManagers("next-leader-" + backend, STATE_MB)
+                                .flink(version)
+                                .highlyAvailableAsShipped()
+                                .set("state.backend.type", backend)
+                                .set("jobmanager.scheduler", "adaptive"));
+        Episode episode = new Episode(cluster, job);
+
+        cluster.evictJobManager();
+        await("the outcome").until(() -> !episode.reports(Reason.HANDOVER_COMPLETED).isEmpty());
+        job.awaitProgress();
+
+        assertThat(episode.restores()).isOne();
+        assertThat(Storage.bytesReadSince(episode.start(), cluster)).isLessThan(1 << 20);
+    }
+
+    @Tag("matrix")
     @Test
     void twoJobsOfASessionShareAStandbyThoughAnotherTaskManagerHasRoom() {
         Submission session =

@@ -1,18 +1,18 @@
 package org.apache.flink.kubernetes.pool;
 
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.messages.Acknowledge;
 import org.apache.flink.runtime.rpc.RpcGateway;
-import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.taskexecutor.slot.SlotOffer;
 import org.jspecify.annotations.NullMarked;
 
 /**
  * What the driver may ask of an agent while a job moves. An agent that hears nothing of a job for
- * {@link #LEASE_SECONDS} ends all that it does for it. A driver meets the agents of earlier jars,
- * so methods, and the fields of their arguments, may only be added.
+ * {@link #LEASE_SECONDS} ends all that it does for it. A TaskManager that is no standby may have an
+ * earlier jar's agent, so what is asked of those may only be added to.
  */
 @NullMarked
 public interface AgentGateway extends RpcGateway {
@@ -27,9 +27,14 @@ public interface AgentGateway extends RpcGateway {
     /**
      * For each TaskManager of the job: tally what its tasks restore.
      *
-     * @param keepCopies whether checkpoints should also stay on the local disk
+     * @param keepCopies whether RocksDB's checkpoints should also stay on the local disk
      */
     CompletableFuture<Acknowledge> follow(JobID job, boolean keepCopies);
+
+    /**
+     * After {@link #follow}: write the heap's checkpoints to the local disk too, if they fit there.
+     */
+    CompletableFuture<Acknowledge> copyHeap(JobID job);
 
     /** Ends all that it does for the job. */
     CompletableFuture<RestoreTally> finish(JobID job);
@@ -37,9 +42,19 @@ public interface AgentGateway extends RpcGateway {
     /** For a standby: connect to the job's master, and warm the JVM up. */
     CompletableFuture<Acknowledge> expect(ExpectedJob job);
 
+    /**
+     * For a leaver: the classes that SQL has generated for the job, as names by source. Each page
+     * fits a message, and the last is empty.
+     *
+     * @param skip how many the earlier pages have had
+     */
+    CompletableFuture<Map<String, String>> generatedCode(JobID job, int skip);
+
+    /** For a standby: compile one such page, as a part of the warm-up. */
+    CompletableFuture<Acknowledge> compile(JobID job, Map<String, String> namesBySource);
+
     /** Fetches these files from checkpoint storage, and drops all others. */
-    CompletableFuture<Acknowledge> fetch(
-            JobID job, List<StreamStateHandle> files, long bytesPerSecond);
+    CompletableFuture<Acknowledge> fetch(JobID job, List<StateFile> files, long bytesPerSecond);
 
     /** Answers as soon as nothing is left to do, and otherwise after a moment. */
     CompletableFuture<StandbyProgress> progress(JobID job);

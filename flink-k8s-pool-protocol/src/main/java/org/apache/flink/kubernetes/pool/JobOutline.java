@@ -45,6 +45,15 @@ public final class JobOutline implements Serializable {
         return stateBackend.contains("RocksDB");
     }
 
+    public boolean usesHeap() {
+        return stateBackend.equals("HashMapStateBackend");
+    }
+
+    /** Whether its keyed state can be kept on a local disk, and fetched to one. */
+    public boolean restoresLocally() {
+        return usesRocksDb() || usesHeap();
+    }
+
     /** ForSt reads its state where it is stored, and downloads next to nothing. */
     public static boolean keepsStateRemote(String stateBackend) {
         return stateBackend.startsWith("ForSt");

@@ -1,0 +1,106 @@
+package dev.flinkpool.benchmark;
+
+import dev.flinkpool.e2e.Disk;
+import dev.flinkpool.e2e.sandbox.Project;
+import dev.flinkpool.e2e.sandbox.Sandbox;
+import dev.flinkpool.e2e.sandbox.Submission;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.cli.CommandLine;
+import org.apache.commons.cli.DefaultParser;
+import org.apache.commons.cli.Options;
+import org.apache.commons.cli.ParseException;
+
+/** What a drain costs the readers of a SQL job on Kafka. */
+public final class SqlBenchmark {
+    private static final String FORM = "stock|tuned|pool:auctions|bidders";
+    private static final String USAGE = "sql [--drains 5] [--rate 1000] [" + FORM + "]...";
+    private static final List<String> CASES =
+            List.of("stock:auctions", "tuned:auctions", "pool:auctions");
+    private static final Path OUTPUT = Project.TARGET.resolve("benchmark-sql");
+
+    private SqlBenchmark() {}
+
+    public static void main(String[] args) {
+        Options options =
+                new Options()
+                        .addOption(null, "drains", true, "of each kind of pod, for each case")
+                        .addOption(null, "rate", true, "bids a second");
+        try {
+            CommandLine line = new DefaultParser().parse(options, args);
+            int drains =
+                    Program.number(new String[] {line.getOptionValue("drains", "5")}, USAGE, 5, 99);
+            int rate =
+                    Program.number(
+                            new String[] {line.getOptionValue("rate", "1000")},
+                            USAGE,
+                            1000,
+                            1_000_000);
+            List<String> cases =
+                    (line.getArgList().isEmpty() ? CASES : line.getArgList())
+                            .stream().distinct().toList();
+            for (String one : cases) {
+                if (!one.matches("(stock|tuned|pool):(auctions|bidders)")) {
+                    Program.refuse("'" + one + "' is not a case. Write " + FORM + ".", USAGE);
+                }
+            }
+            Sandbox.runAndExit("benchmark-sql", () -> run(cases, drains, rate));
+        } catch (ParseException e) {
+            Program.refuse(e.getMessage(), USAGE);
+        }
+    }
+
+    private static void run(List<String> cases, int drains, int rate) {
+        KafkaBroker.start();
+        StringBuilder table =
+                new StringBuilder(
+"""
+| Median (range), s | Evicted | Longest pause of a key | The same, `read_committed` | Until the lag is gone |
+|---|---|---|---|---|
+""");
+        for (String one : cases) {
+            String side = one.split(":")[0];
+            String name = one.replace(':', '-');
+            SqlSeries series =
+                    new SqlSeries(
+                            applyTo(side, Series.asInProduction(name)), one.split(":")[1], rate);
+            for (boolean jobManager : List.of(false, true)) {
+                List<SqlSeries.Cost> costs = new ArrayList<>();
+                for (int number = 0; number < drains; number++) {
+                    costs.add(series.drain(number, jobManager));
+                    System.out.println(
+                            name
+                                    + (jobManager ? " JobManager " : " TaskManager ")
+                                    + costs.get(number));
+                    Disk.write(OUTPUT.resolve(name + ".log"), series.jobManagerLog());
+                }
+                table.append(
+                        Figures.format(
+                                "| %s | %s | %s | %s | %s |%n",
+                                one,
+                                jobManager ? "The JobManager" : "A TaskManager",
+                                new Figures(costs, SqlSeries.Cost::pause).cell("%.1f"),
+                                new Figures(costs, SqlSeries.Cost::committedPause).cell("%.1f"),
+                                new Figures(costs, SqlSeries.Cost::lagging).cell("%.1f")));
+                Disk.write(OUTPUT.resolve("summary.md"), table.toString());
+            }
+            System.out.println(name + " has committed each of " + series.finish() + " bids once.");
+            Sandbox.shared().discardClusters();
+        }
+        System.out.println("\n" + table);
+    }
+
+    private static Submission applyTo(String side, Submission submission) {
+        return switch (side) {
+            case "pool" -> Side.POOL.applyTo(submission);
+            case "stock" -> Side.STOCK.applyTo(submission);
+            default ->
+                    Side.STOCK
+                            .applyTo(submission)
+                            .set("slotmanager.redundant-taskmanager-num", 1)
+                            .set("execution.state-recovery.from-local", true)
+                            .restartingAtOnce();
+        };
+    }
+}
