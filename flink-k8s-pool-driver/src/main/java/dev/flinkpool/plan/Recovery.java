@@ -40,7 +40,7 @@ public abstract class Recovery {
         }
         return String.format(
                 Locale.ROOT,
-                ": %d to cancel, %d to deploy, %d to restore and open",
+                ": %d to cancel and find slots, %d to deploy, %d to restore and open",
                 Duration.between(cutAt, steps().get(0)).toMillis(),
                 Duration.between(steps().get(0), steps().get(1)).toMillis(),
                 Duration.between(steps().get(1), steps().get(2)).toMillis());

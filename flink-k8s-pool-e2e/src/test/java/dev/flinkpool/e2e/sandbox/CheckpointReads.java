@@ -4,6 +4,7 @@ import dev.flinkpool.e2e.Command;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 
 /**
  * Counts what is read from checkpoint storage, without asking Flink: the kernel notes the time at
@@ -16,7 +17,11 @@ public final class CheckpointReads {
 
     /** Call after the last checkpoint has completed. */
     public CheckpointReads(FlinkCluster cluster) {
-        folder = cluster.folder().resolve("checkpoints");
+        // Links share the access times, and a later checkpoint neither adds to them nor removes
+        // them.
+        folder = cluster.folder().resolve("watched-" + UUID.randomUUID());
+        Command.run(
+                "cp", "-al", cluster.folder().resolve("checkpoints").toString(), folder.toString());
         Command.run(
                 "find",
                 folder.toString(),
@@ -35,7 +40,7 @@ public final class CheckpointReads {
         return bytesOf("-true");
     }
 
-    /** The size of the files that have been read since. Take no checkpoint meanwhile. */
+    /** The size of the files that have been read since. */
     public long fetched() {
         return bytesOf("-newerat", LONG_AGO);
     }

@@ -90,7 +90,8 @@ INSERT INTO totals SELECT MOD(tripwire(n), 10), COUNT(*) FROM numbers GROUP BY M
                 .isNotEmpty()
                 .allMatch(episode.lastStop()::isBefore);
         assertThat(episode.reports(Reason.HANDOVER_COMPLETED).get(0))
-                .containsPattern("[0-9]+ to cancel, [0-9]+ to deploy, [0-9]+ to restore and open");
+                .containsPattern(
+                        "[0-9]+ to cancel and find slots, [0-9]+ to deploy, [0-9]+ to restore and open");
     }
 
     /** When any TaskManager's JVM has loaded a class that SQL generated. */
