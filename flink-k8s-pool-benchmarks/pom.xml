@@ -12,6 +12,10 @@
   <artifactId>flink-k8s-pool-benchmarks</artifactId>
   <description>What ./benchmark runs, on the clusters of the e2e module.</description>
 
+  <properties>
+    <kafka-connector.version>5.0.0-2.2</kafka-connector.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -87,6 +91,21 @@
       <version>4.1.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-sql-connector-kafka</artifactId>
+      <version>${kafka-connector.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -105,7 +124,7 @@
             <phase>package</phase>
             <goals><goal>copy</goal></goals>
             <configuration>
-              <artifact>org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2</artifact>
+              <artifact>org.apache.flink:flink-sql-connector-kafka:${kafka-connector.version}</artifact>
               <outputDirectory>${project.build.directory}</outputDirectory>
               <stripVersion>true</stripVersion>
             </configuration>

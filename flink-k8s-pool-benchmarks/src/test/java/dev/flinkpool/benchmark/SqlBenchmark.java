@@ -3,7 +3,6 @@ package dev.flinkpool.benchmark;
 import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.e2e.sandbox.Project;
 import dev.flinkpool.e2e.sandbox.Sandbox;
-import dev.flinkpool.e2e.sandbox.Submission;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,9 +11,10 @@ import org.apache.commons.cli.DefaultParser;
 import org.apache.commons.cli.Options;
 import org.apache.commons.cli.ParseException;
 
-/** What a drain costs the readers of a SQL job on Kafka. */
+/** What a drain costs the readers of a job on Kafka. */
 public final class SqlBenchmark {
-    private static final String FORM = "stock|tuned|pool:auctions|bidders";
+    private static final String JOBS = "auctions|bidders|" + SqlSeries.DATA_STREAM;
+    private static final String FORM = Setup.FORM + ":" + JOBS;
     private static final String USAGE = "sql [--drains 5] [--rate 1000] [" + FORM + "]...";
     private static final List<String> CASES =
             List.of("stock:auctions", "tuned:auctions", "pool:auctions");
@@ -41,7 +41,7 @@ public final class SqlBenchmark {
                     (line.getArgList().isEmpty() ? CASES : line.getArgList())
                             .stream().distinct().toList();
             for (String one : cases) {
-                if (!one.matches("(stock|tuned|pool):(auctions|bidders)")) {
+                if (!one.matches("(" + Setup.FORM + "):(" + JOBS + ")")) {
                     Program.refuse("'" + one + "' is not a case. Write " + FORM + ".", USAGE);
                 }
             }
@@ -60,11 +60,11 @@ public final class SqlBenchmark {
 |---|---|---|---|---|
 """);
         for (String one : cases) {
-            String side = one.split(":")[0];
+            Setup setup = Setup.of(one.split(":")[0]);
             String name = one.replace(':', '-');
             SqlSeries series =
                     new SqlSeries(
-                            applyTo(side, Series.asInProduction(name)), one.split(":")[1], rate);
+                            setup.applyTo(Series.asInProduction(name)), one.split(":")[1], rate);
             for (boolean jobManager : List.of(false, true)) {
                 List<SqlSeries.Cost> costs = new ArrayList<>();
                 for (int number = 0; number < drains; number++) {
@@ -89,18 +89,5 @@ public final class SqlBenchmark {
             Sandbox.shared().discardClusters();
         }
         System.out.println("\n" + table);
-    }
-
-    private static Submission applyTo(String side, Submission submission) {
-        return switch (side) {
-            case "pool" -> Side.POOL.applyTo(submission);
-            case "stock" -> Side.STOCK.applyTo(submission);
-            default ->
-                    Side.STOCK
-                            .applyTo(submission)
-                            .set("slotmanager.redundant-taskmanager-num", 1)
-                            .set("execution.state-recovery.from-local", true)
-                            .restartingAtOnce();
-        };
     }
 }

@@ -21,9 +21,13 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** One SQL job on Kafka, with HA and two TaskManagers of two slots, drained again and again. */
+/** One job on Kafka, with HA and two TaskManagers of two slots, drained again and again. */
 final class SqlSeries {
+    static final String DATA_STREAM = "datastream";
+
     private static final Duration POLL = Duration.ofSeconds(2);
+
+    private static final Path BUILT = Project.ROOT.resolve("flink-k8s-pool-benchmarks/target");
 
     /** With less, the lag counts as gone. */
     private static final long CALM_MILLIS = 1000;
@@ -50,23 +54,23 @@ final class SqlSeries {
                 "install",
                 "-m",
                 "644",
-                Project.ROOT + "/flink-k8s-pool-benchmarks/target/flink-sql-connector-kafka.jar",
+                BUILT + "/flink-sql-connector-kafka.jar",
                 folder + "/kafka.jar");
-        String script =
-                (script("tables") + "\n" + script(query))
-                        .replace("{name}", name)
-                        .replace("{broker}", KafkaBroker.ADDRESS);
+        Command.run("cp", "-r", BUILT + "/test-classes", folder + "/classes");
+        Command.run("chmod", "-R", "a+rX", folder + "/classes");
         cluster =
                 sandbox.submit(
                         Scenario.JOBMANAGER
-                                .applyTo(submission)
-                                .sql(script)
+                                .applyTo(running(query, submission))
                                 .jobManagerPod(
                                         pod ->
                                                 pod.editSpec()
                                                         .withTerminationGracePeriodSeconds(120L)
                                                         .endSpec())
-                                .set("pipeline.classpaths", "file:///data/" + name + "/kafka.jar")
+                                .set(
+                                        "pipeline.classpaths",
+                                        "file:///data/%1$s/kafka.jar;file:///data/%1$s/classes/"
+                                                .formatted(name))
                                 .set("taskmanager.numberOfTaskSlots", 2)
                                 .set("parallelism.default", 4)
                                 .set("execution.checkpointing.interval", "10s"));
@@ -170,6 +174,18 @@ final class SqlSeries {
                 .pollInterval(POLL)
                 .failFast(() -> traffic.isDone() && traffic.join().orThrow() != null)
                 .until(condition);
+    }
+
+    private static Submission running(String query, Submission submission) {
+        return query.equals(DATA_STREAM)
+                ? submission
+                        .set("$internal.application.main", OutbidJob.class.getName())
+                        .set("state.backend.type", "rocksdb")
+                        .jobArguments(submission.name(), KafkaBroker.ADDRESS)
+                : submission.sql(
+                        (script("tables") + "\n" + script(query))
+                                .replace("{name}", submission.name())
+                                .replace("{broker}", KafkaBroker.ADDRESS));
     }
 
     private static String script(String name) {

@@ -6,13 +6,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One row of the state benchmark, written as {@code pool:rocksdb:2x2048}. */
-record StateCase(Side side, String backend, int taskManagers, int mebibytesEach) {
+record StateCase(Setup setup, String backend, int taskManagers, int mebibytesEach) {
     static final String FORM =
-            "stock|pool:rocksdb|full|heap|forst|changelog:<1 or 2 TaskManagers>x<MiB on each>";
+            Setup.FORM + ":rocksdb|full|heap|forst|changelog:<1 or 2 TaskManagers>x<MiB on each>";
 
     private static final Pattern TEXT =
             Pattern.compile(
-                    "(stock|pool):(rocksdb|full|heap|forst|changelog):([12])x([1-9][0-9]{0,4})");
+                    "("
+                            + Setup.FORM
+                            + "):(rocksdb|full|heap|forst|changelog):([12])x([1-9][0-9]{0,4})");
 
     static StateCase parse(String text) {
         Matcher parts = TEXT.matcher(text);
@@ -20,14 +22,14 @@ record StateCase(Side side, String backend, int taskManagers, int mebibytesEach)
             throw new IllegalArgumentException("'" + text + "' is not a case. Write " + FORM + ".");
         }
         return new StateCase(
-                parts.group(1).equals("pool") ? Side.POOL : Side.STOCK,
+                Setup.of(parts.group(1)),
                 parts.group(2),
                 Integer.parseInt(parts.group(3)),
                 Integer.parseInt(parts.group(4)));
     }
 
     String id() {
-        return side.id() + "-" + backend + "-" + taskManagers + "x" + mebibytesEach;
+        return setup.id() + "-" + backend + "-" + taskManagers + "x" + mebibytesEach;
     }
 
     int mebibytes() {
@@ -36,7 +38,7 @@ record StateCase(Side side, String backend, int taskManagers, int mebibytesEach)
 
     Submission applyTo(Submission submission) {
         Map<String, String> types = Map.of("heap", "hashmap", "forst", "forst");
-        side.applyTo(submission)
+        setup.applyTo(submission)
                 .set("parallelism.default", taskManagers)
                 .set("state.backend.type", types.getOrDefault(backend, "rocksdb"))
                 .set(
@@ -59,7 +61,7 @@ record StateCase(Side side, String backend, int taskManagers, int mebibytesEach)
                             "state.changelog.dstl.dfs.base-path",
                             "metered:///data/" + id() + "/changelog");
         }
-        return side == Side.STOCK
+        return setup == Setup.STOCK
                 ? submission.set("execution.state-recovery.from-local", true)
                 : submission;
     }
