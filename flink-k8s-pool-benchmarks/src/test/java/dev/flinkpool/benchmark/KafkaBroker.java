@@ -65,6 +65,6 @@ transaction.state.log.num.partitions=4
                                 "-cp",
                                 System.getProperty("java.class.path")));
         command.addAll(List.of(mainAndArguments));
-        return Sandbox.shared().startInside(command);
+        return Sandbox.shared().serveInside(command);
     }
 }

@@ -20,7 +20,7 @@ final class SeaweedS3 {
         plugin = sandbox.data().resolve("s3.jar");
         Command.run("install", "-m", "644", flinksPlugin.toString(), plugin.toString());
         var server =
-                sandbox.startInside(
+                sandbox.serveInside(
                         List.of(
                                 "env",
                                 "AWS_ACCESS_KEY_ID=" + KEY,

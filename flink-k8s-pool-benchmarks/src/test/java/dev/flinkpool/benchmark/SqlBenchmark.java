@@ -65,7 +65,9 @@ public final class SqlBenchmark {
             SqlSeries series =
                     new SqlSeries(
                             setup.applyTo(Series.asInProduction(name)), one.split(":")[1], rate);
-            for (boolean jobManager : List.of(false, true)) {
+            // A redundant TaskManager would hold the only node that a new JobManager could get.
+            for (boolean jobManager :
+                    setup == Setup.TUNED ? List.of(false) : List.of(false, true)) {
                 List<SqlSeries.Cost> costs = new ArrayList<>();
                 for (int number = 0; number < drains; number++) {
                     costs.add(series.drain(number, jobManager));

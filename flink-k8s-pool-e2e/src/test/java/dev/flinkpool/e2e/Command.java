@@ -32,6 +32,11 @@ public final class Command {
     }
 
     public static CompletableFuture<Result> start(List<String> command, String input) {
+        return start(command, input, LIMIT);
+    }
+
+    public static CompletableFuture<Result> start(
+            List<String> command, String input, Duration limit) {
         try {
             Path in = Files.writeString(Files.createTempFile("command", ".in"), input);
             Path out = Files.createTempFile("command", ".out");
@@ -43,7 +48,7 @@ public final class Command {
                             .redirectError(err.toFile())
                             .start();
             Files.delete(in);
-            CompletableFuture.delayedExecutor(LIMIT.toSeconds(), TimeUnit.SECONDS)
+            CompletableFuture.delayedExecutor(limit.toSeconds(), TimeUnit.SECONDS)
                     .execute(process::destroyForcibly);
             return process.onExit()
                     .thenApply(

@@ -3,6 +3,7 @@ package dev.flinkpool.e2e.sandbox;
 import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -177,6 +178,11 @@ public final class Sandbox {
     /** Starts a program where pods and services can be reached. It ends with the sandbox. */
     public CompletableFuture<Command.Result> startInside(List<String> command) {
         return Command.start(join(List.of(SCRIPT, "exec"), command), "");
+    }
+
+    /** For a program that may run as long as the sandbox does. */
+    public CompletableFuture<Command.Result> serveInside(List<String> command) {
+        return Command.start(join(List.of(SCRIPT, "exec"), command), "", Duration.ofDays(1));
     }
 
     /** Submits with Flink's own client, and returns without waiting for the JobManager. */
