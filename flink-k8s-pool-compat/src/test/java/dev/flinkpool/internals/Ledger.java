@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.RichMapFunction;
@@ -53,6 +54,8 @@ final class Ledger {
     volatile boolean failsForGood;
     volatile boolean inputEnds;
     volatile boolean slow;
+    final AtomicInteger snapshots = new AtomicInteger();
+    String countersGroup = "default";
 
     Ledger() {
         ALL.put(id, this);
@@ -75,12 +78,15 @@ final class Ledger {
                 .setMaxParallelism(1)
                 .keyBy(number -> number % KEYS, Types.LONG)
                 .map(new Counter(id))
-                .uid("count");
+                .uid("count")
+                .slotSharingGroup(countersGroup);
     }
 
     /** The job hears of a failure only once that task has closed. */
-    boolean hasReplacedTheThrower() {
-        return thrower != null && !consumers.containsValue(thrower) && consumers.size() == 2;
+    boolean hasReplacedTheThrower(int parallelism) {
+        return thrower != null
+                && !consumers.containsValue(thrower)
+                && consumers.size() == parallelism;
     }
 
     private void takeTime() {
@@ -142,6 +148,7 @@ final class Ledger {
 
         @Override
         public void snapshotState(FunctionSnapshotContext context) {
+            ledger.snapshots.incrementAndGet();
             ledger.takeTime();
         }
 

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ import org.apache.flink.kubernetes.pool.JobOutline;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
+import org.apache.flink.runtime.entrypoint.ClusterInformation;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
@@ -38,6 +40,7 @@ import org.apache.flink.runtime.jobgraph.JobResourceRequirements;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.minicluster.RpcServiceSharing;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.rpc.RpcSystem;
 import org.apache.flink.runtime.taskexecutor.TaskExecutor;
@@ -52,7 +55,9 @@ import org.apache.flink.util.Reference;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** A job on two TaskManagers of one slot, in a real Flink of its own inside this JVM. */
+/**
+ * A job, by default on two TaskManagers of one slot, in a real Flink of its own inside this JVM.
+ */
 final class MiniJob implements AutoCloseable {
     /** Loading it takes longer than starting a cluster. */
     private static final RpcSystem RPC = RpcSystem.load();
@@ -79,6 +84,13 @@ final class MiniJob implements AutoCloseable {
                                 "execution.checkpointing.min-pause",
                                 "1000h"));
         boolean shuffles = true;
+        int taskManagers = 2;
+        int slots = 1;
+        int parallelism = 2;
+
+        /** If it is set, each TaskManager has an agent, with this for its disk. */
+        File scratch;
+
         Consumer<StreamExecutionEnvironment> pipeline = env -> addFaultyPipeline(env, shuffles);
     }
 
@@ -90,6 +102,7 @@ final class MiniJob implements AutoCloseable {
     private CompletableFuture<?> result;
     private int attemptsUnderEarlierLeaders;
     final JobControl control;
+    final RpcService rpc;
 
     MiniJob(Setup setup) throws Exception {
         FaultyTask.fault = FaultyTask.Fault.NONE;
@@ -97,23 +110,36 @@ final class MiniJob implements AutoCloseable {
                 new MiniCluster(
                         new MiniClusterConfiguration.Builder()
                                 .setConfiguration(Configuration.fromMap(setup.cluster))
-                                .setNumTaskManagers(2)
-                                .setNumSlotsPerTaskManager(1)
+                                .setNumTaskManagers(0)
+                                .setNumSlotsPerTaskManager(setup.slots)
+                                .setRpcServiceSharing(
+                                        setup.scratch == null
+                                                ? RpcServiceSharing.SHARED
+                                                : RpcServiceSharing.DEDICATED)
                                 .setHaServices(MiniCluster.HaServices.WITH_LEADERSHIP_CONTROL)
                                 .build(),
                         () -> Reference.borrowed(RPC));
         flink.start();
         this.setup = setup;
+        for (int count = 0; count < setup.taskManagers; count++) {
+            addTaskManager();
+        }
         submit(graphOf(setup));
-        await().until(() -> isRunning() && taskManagers().size() == 2);
+        await().until(() -> isRunning() && taskManagers().size() == setup.taskManagers);
         HighAvailabilityServices leaders = field(flink, "haServices");
         String address =
                 LeaderRetrievalUtils.retrieveLeaderInformation(
                                 leaders.getJobManagerLeaderRetriever(id, ""), Duration.ofMinutes(1))
                         .getLeaderAddress();
-        RpcService rpc = field(flink, "commonRpcService");
+        Collection<RpcService> dedicated = field(flink, "rpcServices");
+        rpc =
+                dedicated.stream()
+                        .filter(one -> address.contains(":" + one.getPort() + "/"))
+                        .findAny()
+                        .orElse(field(flink, "commonRpcService"));
         FlinkInternals internals = new FlinkInternals(rpc);
         internals.allowWarmMoves();
+        internals.allowWarmRescales();
         control = internals.jobAt(address).join();
     }
 
@@ -205,15 +231,27 @@ final class MiniJob implements AutoCloseable {
 
     void addTaskManager() throws Exception {
         flink.startTaskManager();
+        if (setup.scratch != null) {
+            addAgent(setup.scratch);
+        }
+    }
+
+    private TaskExecutor addAgent(File scratch) throws Exception {
+        List<TaskExecutor> all = field(flink, "taskManagers");
+        TaskExecutor last = all.get(all.size() - 1);
+        WarmEndpoint.install(
+                last, new Configuration(), field(flink, "blobCacheService"), null, scratch);
+        return last;
+    }
+
+    ClusterInformation cluster() {
+        return flink.getClusterInformation();
     }
 
     /** Starts a TaskManager with an agent, and has that expect the job. */
     Standby addStandby(File scratch) throws Exception {
         addTaskManager();
-        List<TaskExecutor> all = field(flink, "taskManagers");
-        TaskExecutor standby = all.get(all.size() - 1);
-        WarmEndpoint.install(
-                standby, new Configuration(), field(flink, "blobCacheService"), null, scratch);
+        TaskExecutor standby = addAgent(scratch);
         String address = standby.getAddress().replaceFirst("[^/]*$", AgentGateway.ENDPOINT);
         AgentGateway agent = standby.getRpcService().connect(address, AgentGateway.class).join();
         JobOutline outline = control.warm().orElseThrow().outline().join().orElseThrow();
@@ -236,15 +274,25 @@ final class MiniJob implements AutoCloseable {
 
     /** Needs the adaptive scheduler. */
     CompletableFuture<?> raiseUpperBoundTo(int parallelism) throws Exception {
+        return require(1, parallelism);
+    }
+
+    CompletableFuture<?> require(int lower, int upper) throws Exception {
         JobResourceRequirements.Builder bounds = JobResourceRequirements.newBuilder();
         graph().getAllVertices()
                 .forEach(
                         (key, vertex) ->
                                 bounds.setParallelismForJobVertex(
-                                        key, 1, Math.min(parallelism, vertex.getMaxParallelism())));
+                                        key,
+                                        Math.min(lower, vertex.getMaxParallelism()),
+                                        Math.min(upper, vertex.getMaxParallelism())));
         RpcGatewayRetriever<?, DispatcherGateway> dispatcher =
                 field(flink, "dispatcherGatewayRetriever");
         return dispatcher.getFuture().join().updateJobResourceRequirements(id, bounds.build());
+    }
+
+    boolean holdsARescale() {
+        return control.rescaling().orElseThrow().renew(Duration.ofHours(1)).isPresent();
     }
 
     /** Takes a checkpoint as the REST API does. */
@@ -328,7 +376,7 @@ final class MiniJob implements AutoCloseable {
     private static JobGraph graphOf(Setup setup) {
         StreamExecutionEnvironment env =
                 new StreamExecutionEnvironment(Configuration.fromMap(setup.job));
-        env.setParallelism(2);
+        env.setParallelism(setup.parallelism);
         setup.pipeline.accept(env);
         return env.getStreamGraph().getJobGraph();
     }

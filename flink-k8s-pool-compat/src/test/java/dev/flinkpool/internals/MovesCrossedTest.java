@@ -25,8 +25,8 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Everything that can happen to a job, at every moment of both moves, under both schedulers. The
- * oracle is the same Flink with no move.
+ * Everything that can happen to a job, at every moment of both moves, under both schedulers, and of
+ * a rescale. The oracle is the same Flink with no move.
  */
 @Tag("thorough")
 class MovesCrossedTest {
@@ -83,6 +83,36 @@ class MovesCrossedTest {
 
         Outcome moved = new Trial(scheduler, action).play(leaver, moment);
 
+        assertNoWorse(moved, stock);
+    }
+
+    static Stream<Arguments> rescales() {
+        return Stream.of(
+                        Moment.PREPARING,
+                        Moment.CHECKPOINTING,
+                        Moment.CUTTING_OVER,
+                        Moment.RESUMING)
+                .flatMap(
+                        moment ->
+                                Stream.of(Action.values())
+                                        .map(action -> Arguments.of(moment, action)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("rescales")
+    @Execution(ExecutionMode.CONCURRENT)
+    @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void theOutcomeOfARescaleIsStockFlinks(Moment moment, Action action) throws Exception {
+        Outcome stock =
+                STOCK.computeIfAbsent(
+                        List.of(action),
+                        FunctionUtils.uncheckedFunction(
+                                key -> new Trial("Adaptive", action).playRescale(null)));
+
+        assertNoWorse(new Trial("Adaptive", action).playRescale(moment), stock);
+    }
+
+    private static void assertNoWorse(Outcome moved, Outcome stock) {
         assertThat(stock.faults()).isEmpty();
         assertThat(moved).usingRecursiveComparison().ignoringFields("attempts").isEqualTo(stock);
         assertThat(moved.attempts()).isLessThanOrEqualTo(stock.attempts());
@@ -95,6 +125,7 @@ class MovesCrossedTest {
         private final MiniJob job;
         private final List<ResourceID> counters;
         private CompletableFuture<?> answer;
+        private int parallelism = 2;
 
         Trial(String scheduler, Action action) throws Exception {
             this.action = action;
@@ -140,6 +171,45 @@ class MovesCrossedTest {
             }
         }
 
+        /** With no moment, Flink rescales by itself, and the action follows. */
+        Outcome playRescale(Moment moment) throws Exception {
+            try (job;
+                    MiniDriver driver = moment == null ? null : new MiniDriver(job, Map.of())) {
+                awaitNewRecords();
+                job.checkpointAsTheUser().join();
+                ledger.slow = true;
+                int snapshots = ledger.snapshots.get();
+                job.addTaskManager();
+                job.raiseUpperBoundTo(++parallelism).join();
+                if (moment == null) {
+                    await().until(
+                                    () ->
+                                            job.isRunning()
+                                                    && job.taskManagers().size() == parallelism);
+                    actIf(true);
+                } else {
+                    await().until(job::holdsARescale);
+                    actIf(moment == Moment.PREPARING);
+                    driver.start();
+                    await().until(
+                                    () ->
+                                            switch (moment) {
+                                                case CHECKPOINTING ->
+                                                        ledger.snapshots.get() > snapshots;
+                                                case CUTTING_OVER ->
+                                                        job.status() != JobStatus.RUNNING
+                                                                || job.hasDeployedARestart();
+                                                case RESUMING ->
+                                                        job.hasDeployedARestart()
+                                                                && job.isOpeningTasks();
+                                                default -> true;
+                                            });
+                    actIf(true);
+                }
+                return outcome();
+            }
+        }
+
         private void actIf(boolean due) {
             if (due && answer == null) {
                 answer =
@@ -164,7 +234,7 @@ class MovesCrossedTest {
                 }
                 case RESCALE -> {
                     job.addTaskManager();
-                    return job.raiseUpperBoundTo(3);
+                    return job.raiseUpperBoundTo(parallelism + 1);
                 }
                 case END_OF_INPUT -> ledger.inputEnds = true;
                 case TASK_FAILURE -> ledger.throwsOnce.set(true);
@@ -184,7 +254,7 @@ class MovesCrossedTest {
 
         private boolean hasTakenEffect() {
             return switch (action) {
-                case TASK_FAILURE -> ledger.hasReplacedTheThrower();
+                case TASK_FAILURE -> ledger.hasReplacedTheThrower(parallelism);
                 case CRASH -> !job.taskManagers().contains(counters.get(1));
                 default -> true;
             };
@@ -203,7 +273,7 @@ class MovesCrossedTest {
                         case END_OF_INPUT, FAILURE_FOR_GOOD -> true;
                         default -> false;
                     };
-            int wanted = action == Action.RESCALE && adaptive ? 3 : 2;
+            int wanted = action == Action.RESCALE && adaptive ? parallelism + 1 : parallelism;
             if (ends) {
                 job.result().join();
             } else {

@@ -11,7 +11,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
@@ -57,18 +56,8 @@ class TakeoverTest {
         standby.agent().offerSlots(standby.job()).join();
 
         job.awaitRunningWithout(leaver);
-        // It weighs each slot by the checkpoints of a graph that has ended, and so finds none.
-        boolean placesAtRandom =
-                scheduler.equals("Adaptive")
-                        && System.getProperty("expected.flink").equals("2.0.0");
-        MiniJob.await()
-                .during(HEARTBEAT.multipliedBy(3))
-                .until(
-                        job::places,
-                        found ->
-                                placesAtRandom
-                                        ? Set.copyOf(found).equals(Set.copyOf(expected))
-                                        : found.equals(expected));
+
+        MiniJob.await().during(HEARTBEAT.multipliedBy(3)).until(job::places, expected::equals);
         assertThat(job.exceptionHistory()).isEmpty();
     }
 

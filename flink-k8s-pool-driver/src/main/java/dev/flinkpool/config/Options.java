@@ -107,6 +107,13 @@ final class Options {
                     ValueType.oneOf(List.of(true, false)),
                     "true",
                     "A standby fetches state and warms up before the cutover. If `false`, it downloads afterwards.");
+    static final Option<Boolean> HANDOVER_WARM_RESCALE =
+            declare(
+                    CLUSTER,
+                    "handover.warm-rescale",
+                    ValueType.oneOf(List.of(true, false)),
+                    "true",
+                    "A rescale waits until its state is fetched, and packs the tasks. If `false`, Flink rescales by itself.");
     static final Option<Boolean> HANDOVER_JOB_MANAGER =
             declare(
                     CLUSTER,

@@ -131,6 +131,10 @@ public final class PoolSettings {
         return agentEnabled() && plannedRestart() && get(Options.HANDOVER_WARM_STATE);
     }
 
+    public boolean warmRescale() {
+        return warmState() && get(Options.HANDOVER_WARM_RESCALE);
+    }
+
     public boolean jobManagerHandover() {
         return handoverEnabled() && get(Options.HANDOVER_JOB_MANAGER);
     }

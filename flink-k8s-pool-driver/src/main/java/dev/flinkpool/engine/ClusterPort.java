@@ -67,6 +67,13 @@ public interface ClusterPort {
     /** Removes the pod with this UID, which is being deleted, without waiting for its kubelet. */
     CompletableFuture<Reply<Boolean>> remove(PodView pod);
 
+    /**
+     * The weights of the pod's preferred node terms that its node meets, as far as that is known.
+     */
+    default int affinityOf(PodView pod) {
+        return 0;
+    }
+
     /** Deletes the pod's own volume claim, if this cluster made it. */
     CompletableFuture<Reply<Boolean>> discardClaim(PodView pod);
 }

@@ -2,8 +2,10 @@ package dev.flinkpool.engine;
 
 import dev.flinkpool.config.NodePool;
 import dev.flinkpool.plan.LeaderExit;
+import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.PodView;
 import dev.flinkpool.plan.Progress;
+import dev.flinkpool.plan.Standing;
 import dev.flinkpool.plan.Status;
 import dev.flinkpool.plan.Usage;
 import java.time.Clock;
@@ -206,6 +208,10 @@ public final class Engine {
     public boolean hasEnded(String podUid) {
         PodView pod = context.view.pod(podUid);
         return pod == null || pod.phase() == PodView.Phase.DEAD;
+    }
+
+    public Map<PodId, Standing> standings() {
+        return Standings.of(context);
     }
 
     /** Call once, when no more passes will come. */

@@ -105,6 +105,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
                         engineThread,
                         parts.flink.getIoExecutor(),
                         clock);
+        moveContext.layOutBy(() -> driver.engine().standings(), parts.configuration());
         BootedStandbys standbys = moveContext.standbys;
         JobMoves moves = new JobMoves(moveContext, jobs, plannedRestarts);
         this.registrations =
@@ -161,7 +162,7 @@ public abstract class PoolResourceManager extends ActiveResourceManager<PoolWork
     protected void initialize() throws ResourceManagerException {
         super.initialize();
         if (driver.settings().handoverEnabled()) {
-            plannedRestarts.turnOn(getRpcService(), driver.settings().warmState());
+            plannedRestarts.turnOn(getRpcService(), driver.settings());
         }
     }
 

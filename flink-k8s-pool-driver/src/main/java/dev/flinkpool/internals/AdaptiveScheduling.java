@@ -46,7 +46,7 @@ final class AdaptiveScheduling implements Scheduling {
 
         Members() throws ReflectiveOperationException {}
 
-        private static Class<?> nearby(String name) throws ClassNotFoundException {
+        static Class<?> nearby(String name) throws ClassNotFoundException {
             return Class.forName(AdaptiveScheduler.class.getPackageName() + "." + name);
         }
     }
@@ -121,7 +121,10 @@ final class AdaptiveScheduling implements Scheduling {
             if (!graph.getState().isTerminalState()) {
                 return false;
             }
-            if (slotCount() >= slotsBefore || scheduler.hasDesiredResources()) {
+            // With fewer slots than a new request's lower bounds, making a graph would fail the
+            // job.
+            if ((slotCount() >= slotsBefore && scheduler.hasSufficientResources())
+                    || scheduler.hasDesiredResources()) {
                 scheduler.goToCreatingExecutionGraph(graph);
                 return true;
             }

@@ -25,6 +25,7 @@ public final class FlinkInternals {
     private final ClosedSlots.Members slots = new ClosedSlots.Members();
 
     private volatile WarmControl.@Nullable Members warm;
+    private volatile RescaleHold.@Nullable Members rescales;
 
     /**
      * Looks up every member that this package reaches by name.
@@ -51,6 +52,15 @@ public final class FlinkInternals {
         warm = new WarmControl.Members(slots, taskManagers);
     }
 
+    /**
+     * Looks up what {@link RescaleControl} needs beyond that.
+     *
+     * @throws ReflectiveOperationException for the first member that this Flink lacks
+     */
+    public void allowWarmRescales() throws ReflectiveOperationException {
+        rescales = new RescaleHold.Members();
+    }
+
     /** Fails if no JobMaster of this process has the address, or if its scheduler is unknown. */
     public CompletableFuture<JobControl> jobAt(String address) {
         Optional<JobMaster> master =
@@ -69,15 +79,36 @@ public final class FlinkInternals {
         UserRequests requests = UserRequests.of(master, scheduler, thread);
         Scheduling scheduling = schedulingOf(requests.scheduler);
         WarmControl.Members members = warm;
-        return new JobControl(
-                thread,
-                scheduling,
-                new JobActivity(thread, scheduling, requests),
-                new JobSlots(master, taskManagers.get(master).keySet(), slots),
-                control,
+        JobActivity activity = new JobActivity(thread, scheduling, requests);
+        WarmControl moves =
                 members == null
                         ? null
-                        : new WarmControl(master, requests.scheduler, scheduling, thread, members));
+                        : new WarmControl(master, requests.scheduler, scheduling, thread, members);
+        JobControl job =
+                new JobControl(
+                        thread,
+                        scheduling,
+                        activity,
+                        new JobSlots(master, taskManagers.get(master).keySet(), slots),
+                        control,
+                        moves);
+        RescaleHold.Members holds = rescales;
+        if (members != null
+                && moves != null
+                && holds != null
+                && requests.scheduler instanceof AdaptiveScheduler) {
+            var adaptiveScheduler = (AdaptiveScheduler) requests.scheduler;
+            AllocatorProxy allocator =
+                    AllocatorProxy.of(adaptiveScheduler, members.places.adaptive);
+            RescaleHold hold =
+                    allocator.hold(
+                            () ->
+                                    new RescaleHold(
+                                            adaptiveScheduler, allocator.flinks, thread, holds));
+            job.holdRescalesWith(
+                    new RescaleControl(hold, allocator, moves, scheduling, activity, thread));
+        }
+        return job;
     }
 
     private Scheduling schedulingOf(SchedulerNG found) {

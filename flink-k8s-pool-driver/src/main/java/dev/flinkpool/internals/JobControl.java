@@ -56,6 +56,7 @@ public final class JobControl {
     private final JobSlots slots;
     private final Members members;
     private final @Nullable WarmControl warm;
+    private @Nullable RescaleControl rescaling;
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
     private @Nullable Pause pause;
     private @Nullable Deadline leaveBy;
@@ -82,6 +83,37 @@ public final class JobControl {
     /** Empty if this job's standbys cannot be prepared. */
     public Optional<WarmControl> warm() {
         return Optional.ofNullable(warm);
+    }
+
+    /** Empty if Flink rescales this job by itself. */
+    public Optional<RescaleControl> rescaling() {
+        return Optional.ofNullable(rescaling);
+    }
+
+    /** Call before anyone else has this object. */
+    void holdRescalesWith(RescaleControl control) {
+        rescaling = control;
+    }
+
+    /**
+     * Restarts the job for its held rescale.
+     *
+     * @return false if that version of the layout is void, or something else has come first
+     */
+    public CompletableFuture<Boolean> rescale(int version) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    if (pause != null || !rescaling().orElseThrow().release(version)) {
+                        return false;
+                    }
+                    Pause current = currentPause();
+                    activity.deferRequestsUntilRunning();
+                    // Or else Flink would wait for any slots that are missing, with the tasks down.
+                    holdItsOwnRestart(current, "a rescale", Duration.ZERO);
+                    current.allLeaversAreNamed();
+                    return true;
+                },
+                mainThread);
     }
 
     /** Takes a checkpoint whose failure does not count against the job's tolerable failures. */

@@ -22,7 +22,6 @@ import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.scheduler.DefaultScheduler;
 import org.apache.flink.runtime.scheduler.SchedulerNG;
 import org.apache.flink.runtime.scheduler.adaptive.AdaptiveScheduler;
-import org.apache.flink.runtime.scheduler.adaptive.allocator.SlotAllocator;
 import org.apache.flink.runtime.scheduler.strategy.ExecutionVertexID;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecoveredTaskPlacement implements InvocationHandler {
     public static final class Members {
         final TaskPlacement.Members places = new TaskPlacement.Members();
-        final RecoveredAssignment.Members adaptive = new RecoveredAssignment.Members();
+
         final ClosedSlots.Members slots = new ClosedSlots.Members();
         final HiddenField<Object> scheduler =
                 new HiddenField<>(JobMaster.class, "schedulerNG", SchedulerNG.class);
@@ -115,12 +114,8 @@ public final class RecoveredTaskPlacement implements InvocationHandler {
     private static void install(
             Members members, JobMaster master, Object scheduler, Map<AllocationID, String> places) {
         if (scheduler instanceof AdaptiveScheduler) {
-            HiddenField<Object> field = members.places.adaptiveAllocator;
-            Object flinks = field.get(scheduler);
-            var handler =
-                    new RecoveredAssignment(
-                            members.adaptive, flinks, places, () -> field.set(scheduler, flinks));
-            field.set(scheduler, Proxies.of(SlotAllocator.class, handler));
+            AllocatorProxy.of((AdaptiveScheduler) scheduler, members.places.adaptive)
+                    .recover(places);
             return;
         }
         Object allocator = members.places.allocator.get(scheduler);

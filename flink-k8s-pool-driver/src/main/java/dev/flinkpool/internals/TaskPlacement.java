@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.SlotProfile;
-import org.apache.flink.runtime.executiongraph.Execution;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionVertex;
 import org.apache.flink.runtime.jobmaster.slotpool.DeclarativeSlotPool;
@@ -25,8 +24,6 @@ import org.apache.flink.runtime.scheduler.DefaultScheduler;
 import org.apache.flink.runtime.scheduler.ExecutionSlotAllocator;
 import org.apache.flink.runtime.scheduler.SchedulerNG;
 import org.apache.flink.runtime.scheduler.adaptive.AdaptiveScheduler;
-import org.apache.flink.runtime.scheduler.adaptive.allocator.SlotAllocator;
-import org.apache.flink.runtime.scheduler.adaptive.allocator.SlotSharingSlotAllocator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,13 +49,7 @@ final class TaskPlacement {
                         PhysicalSlotProviderImpl.class,
                         "slotSelectionStrategy",
                         SlotSelectionStrategy.class);
-        final HiddenField<Object> adaptiveAllocator =
-                new HiddenField<>(AdaptiveScheduler.class, "slotAllocator", SlotAllocator.class);
-        final HiddenField<Boolean> localRecovery =
-                new HiddenField<>(
-                        SlotSharingSlotAllocator.class, "localRecoveryEnabled", boolean.class);
-        final HiddenField<AllocationID> lastSlot =
-                new HiddenField<>(Execution.class, "assignedAllocationID", AllocationID.class);
+        final AllocatorProxy.Members adaptive = new AllocatorProxy.Members();
 
         Members() throws ReflectiveOperationException {}
     }
@@ -69,6 +60,7 @@ final class TaskPlacement {
     private final Members members;
     private final Map<AllocationID, AllocationID> successors = new HashMap<>();
     private @Nullable Runnable undo;
+    private @Nullable RescaleLayout rescale;
 
     TaskPlacement(
             SchedulerNG scheduler,
@@ -85,8 +77,27 @@ final class TaskPlacement {
         return AllocationID.fromHexString(slot.id());
     }
 
-    /** The job's slots, each with the tasks that run there, or did last. */
+    /** The job's slots, each with the tasks that it is to get at the next restart. */
     List<Slot> slots() {
+        return rescale()
+                .map(layout -> withTasks(layout.tasks(this::successorOf)))
+                .orElseGet(this::slotsInUse);
+    }
+
+    /** Until the job has its next graph, or this is called with null. */
+    void rescaleTo(@Nullable RescaleLayout layout) {
+        rescale = layout;
+    }
+
+    Optional<RescaleLayout> rescale() {
+        return Optional.ofNullable(rescale)
+                .filter(
+                        layout ->
+                                scheduling.latestGraph().filter(layout.graph::equals).isPresent());
+    }
+
+    /** The job's slots, each with the tasks that run there, or did last. */
+    List<Slot> slotsInUse() {
         Map<AllocationID, Set<String>> tasks = new HashMap<>();
         for (ExecutionVertex task :
                 scheduling
@@ -101,6 +112,10 @@ final class TaskPlacement {
                                                     successorOf(slot), first -> new HashSet<>())
                                             .add(task.getID().toString()));
         }
+        return withTasks(tasks);
+    }
+
+    private List<Slot> withTasks(Map<AllocationID, Set<String>> tasks) {
         return pool.getAllSlotsInformation().stream()
                 .map(
                         slot ->
@@ -116,10 +131,10 @@ final class TaskPlacement {
             return;
         }
         if (scheduler instanceof AdaptiveScheduler) {
-            undo =
-                    members.localRecovery.replace(
-                            RecoveredAssignment.unwrap(members.adaptiveAllocator.get(scheduler)),
-                            true);
+            AllocatorProxy allocator =
+                    AllocatorProxy.of((AdaptiveScheduler) scheduler, members.adaptive);
+            allocator.placeBy(this::slots);
+            undo = () -> allocator.placeBy(List::of);
         } else if (members.sharing.isInstance(members.allocator.get(scheduler))) {
             Object provider = members.provider.get(members.allocator.get(scheduler));
             undo =
@@ -131,9 +146,6 @@ final class TaskPlacement {
     void substitute(Map<AllocationID, AllocationID> standbysByLeaversSlot) {
         keep();
         successors.putAll(standbysByLeaversSlot);
-        if (scheduler instanceof AdaptiveScheduler) {
-            scheduling.latestGraph().ifPresent(this::rewriteSlotsOf);
-        }
     }
 
     AllocationID successorOf(AllocationID slot) {
@@ -144,14 +156,7 @@ final class TaskPlacement {
         Optional.ofNullable(undo).ifPresent(Runnable::run);
         undo = null;
         successors.clear();
-    }
-
-    /** The adaptive scheduler reads the earlier slots from the graph that has ended. */
-    private void rewriteSlotsOf(ExecutionGraph graph) {
-        for (ExecutionVertex task : graph.getAllExecutionVertices()) {
-            Execution run = task.getCurrentExecutionAttempt();
-            members.lastSlot.set(run, successorOf(run.getAssignedAllocationID()));
-        }
+        rescale = null;
     }
 
     /** A proxy, since the strategy's first parameter changed its type in Flink 2.0. */

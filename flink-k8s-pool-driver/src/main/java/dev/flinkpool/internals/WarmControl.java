@@ -11,14 +11,13 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import org.apache.flink.kubernetes.pool.JobOutline;
 import org.apache.flink.runtime.blob.PermanentBlobKey;
 import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
@@ -27,6 +26,7 @@ import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.executiongraph.DefaultExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.ExecutionJobVertex;
 import org.apache.flink.runtime.executiongraph.JobInformation;
 import org.apache.flink.runtime.jobmaster.JobMaster;
 import org.apache.flink.runtime.jobmaster.RpcTaskManagerGateway;
@@ -77,7 +77,7 @@ public final class WarmControl {
     }
 
     private final JobMaster master;
-    private final TaskPlacement places;
+    final TaskPlacement places;
     private final Scheduling scheduling;
     private final Executor mainThread;
     private final Members members;
@@ -120,18 +120,17 @@ public final class WarmControl {
 
     /** The RPC address of each TaskManager that has a slot of the job. A lost standby has none. */
     public CompletableFuture<Map<PodId, String>> taskManagers() {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    Map<PodId, String> addresses = new HashMap<>();
-                    for (ResourceID id : members.taskManagers.get(master).keySet()) {
-                        if (members.slots.poolOf(master).containsSlots(id)) {
-                            addresses.put(
-                                    PodIds.of(id), members.gateway.get(connected(id)).getAddress());
-                        }
-                    }
-                    return addresses;
-                },
-                mainThread);
+        return CompletableFuture.supplyAsync(this::addresses, mainThread);
+    }
+
+    Map<PodId, String> addresses() {
+        Map<PodId, String> addresses = new HashMap<>();
+        for (ResourceID id : members.taskManagers.get(master).keySet()) {
+            if (members.slots.poolOf(master).containsSlots(id)) {
+                addresses.put(PodIds.of(id), members.gateway.get(connected(id)).getAddress());
+            }
+        }
+        return addresses;
     }
 
     /**
@@ -254,9 +253,18 @@ public final class WarmControl {
 
     private Optional<StateFiles> filesOf(
             CompletedCheckpoint checkpoint, JobMove move, PodId standby) {
-        Set<String> tasks = new HashSet<>();
-        layoutOf(move).arrivingAt(standby).values().forEach(slot -> tasks.addAll(slot.tasks()));
-        return scheduling.latestGraph().map(it -> new StateFiles(checkpoint, it, tasks));
+        Map<String, String> slotsByTask = new HashMap<>();
+        for (Slot slot : layoutOf(move).arrivingAt(standby).values()) {
+            slot.tasks().forEach(task -> slotsByTask.put(task, slot.id()));
+        }
+        ToIntFunction<ExecutionJobVertex> parallelism =
+                vertex ->
+                        places.rescale()
+                                .map(next -> next.parallelismOf(vertex))
+                                .orElseGet(vertex::getParallelism);
+        return scheduling
+                .latestGraph()
+                .map(it -> new StateFiles(checkpoint, it, parallelism, slotsByTask));
     }
 
     private static Optional<CompletedCheckpoint> latestOf(

@@ -12,6 +12,7 @@ import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.MoveStatus;
 import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Readiness;
+import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Successor;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,7 +33,10 @@ import org.apache.flink.util.concurrent.FutureUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out the moves that the engine wants. It lives on the main thread. */
+/**
+ * Carries out the moves that the engine wants, and the rescales that Flink decides on. It lives on
+ * the main thread.
+ */
 public final class JobMoves implements JobsPort {
     private static final Logger LOG = LoggerFactory.getLogger(JobMoves.class);
 
@@ -45,6 +49,9 @@ public final class JobMoves implements JobsPort {
     private final Jobs jobs;
     private final PlannedRestarts restarts;
     private final Map<String, MovingJob> moving = new HashMap<>();
+
+    /** When Flink last decided to rescale each job. */
+    private final Map<String, Instant> rescales = new HashMap<>();
 
     public JobMoves(MoveContext context, Jobs jobs, PlannedRestarts restarts) {
         this.context = context;
@@ -70,12 +77,21 @@ public final class JobMoves implements JobsPort {
                 moves.stream()
                         .filter(move -> move.cutAt() != null || controlToPrepare(move).isPresent())
                         .collect(Collectors.groupingBy(JobMove::job));
-        Set.copyOf(moving.keySet()).stream()
-                .filter(job -> !byJob.containsKey(job))
-                .forEach(this::end);
+        Set<String> running = jobs.ids();
+        rescales.keySet().retainAll(running);
+        Map.copyOf(moving)
+                .forEach(
+                        (job, one) -> {
+                            if (!byJob.containsKey(job)
+                                    && !(one.isRescaling() && running.contains(job))) {
+                                end(job);
+                            }
+                        });
+        running.forEach(job -> jobs.control(job).ifPresent(control -> followRescale(job, control)));
         moves.forEach(
                 move -> controlToPrepare(move).ifPresent(control -> begin(move.job(), control)));
-        moving.forEach((job, one) -> one.want(byJob.getOrDefault(job, List.of())));
+        moving.forEach(
+                (job, one) -> one.want(byJob.getOrDefault(job, List.of()), leaversOf(job, moves)));
     }
 
     @Override
@@ -165,6 +181,7 @@ public final class JobMoves implements JobsPort {
      * their tasks there to close.
      */
     public void lose(ResourceID taskManager, Set<String> itsJobs, boolean diedUnregistered) {
+        moving.values().forEach(job -> job.hasLeft(PodIds.of(taskManager)));
         if (diedUnregistered) {
             jobs.diedUnregistered(taskManager);
         }
@@ -202,6 +219,27 @@ public final class JobMoves implements JobsPort {
         return FutureUtils.waitForAll(answers).thenApply(done -> all);
     }
 
+    Recovery recoveryOf(String job, Instant since) {
+        return jobs.recovery(job, Set.of(), since);
+    }
+
+    private static Set<PodId> leaversOf(String job, List<JobMove> moves) {
+        return moves.stream()
+                .filter(move -> move.job().equals(job) && move.cutAt() == null)
+                .flatMap(move -> move.successors().keySet().stream())
+                .collect(toSet());
+    }
+
+    private void followRescale(String job, JobControl control) {
+        control.rescaling()
+                .flatMap(rescaling -> rescaling.renew(context.settings.handoverTimeout()))
+                .filter(since -> !since.equals(rescales.put(job, since)))
+                .ifPresent(
+                        since ->
+                                begin(job, control.warm().orElseThrow())
+                                        .rescale(new Rescale(context, this, job, control, since)));
+    }
+
     /** Empty if nothing of the move can be prepared, or it is too late for that. */
     private Optional<WarmControl> controlToPrepare(JobMove move) {
         return move.cutAt() == null
@@ -218,12 +256,12 @@ public final class JobMoves implements JobsPort {
     }
 
     /** A job that has a new master starts again. */
-    private void begin(String job, WarmControl control) {
+    private MovingJob begin(String job, WarmControl control) {
         MovingJob known = moving.get(job);
-        if (known == null || !known.control.equals(control)) {
+        if (known != null && !known.control.equals(control)) {
             end(job);
-            moving.put(job, new MovingJob(context, control));
         }
+        return moving.computeIfAbsent(job, first -> new MovingJob(context, control));
     }
 
     private void end(String job) {

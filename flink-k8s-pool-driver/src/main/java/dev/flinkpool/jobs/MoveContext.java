@@ -3,14 +3,20 @@ package dev.flinkpool.jobs;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Reason;
+import dev.flinkpool.plan.Standing;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.kubernetes.pool.AgentGateway;
 import org.apache.flink.runtime.entrypoint.ClusterInformation;
 import org.apache.flink.runtime.rpc.RpcService;
@@ -30,6 +36,8 @@ public final class MoveContext {
     final FetchRate rate;
     public final BootedStandbys standbys = new BootedStandbys();
     volatile byte @Nullable [] tokens;
+    Supplier<Map<PodId, Standing>> standings = Map::of;
+    boolean packsTasks = true;
     private final RpcService rpc;
     private final Clock clock;
 
@@ -57,6 +65,16 @@ public final class MoveContext {
     /** For any thread. A TaskManager gets them only when it registers. */
     public void useTokens(byte[] delegationTokens) {
         tokens = delegationTokens;
+    }
+
+    /** A rescale keeps to Flink's own layout if the user has that balance the tasks. */
+    public void layOutBy(Supplier<Map<PodId, Standing>> ofTaskManagers, Configuration flink) {
+        standings = ofTaskManagers;
+        packsTasks =
+                !Set.of("slots", "tasks")
+                        .contains(
+                                flink.getString("taskmanager.load-balance.mode", "")
+                                        .toLowerCase(Locale.ROOT));
     }
 
     boolean takesTooLongToFetch(long stateBytes) {

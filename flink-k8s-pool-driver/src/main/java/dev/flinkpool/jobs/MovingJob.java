@@ -19,11 +19,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.util.concurrent.FutureUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The preparations for one job, from the first standby's boot until the job runs again. */
+/**
+ * The preparations for one job, from the first standby's boot or the start of a rescale until the
+ * job runs again.
+ */
 final class MovingJob {
     private static final Duration RETRY = Duration.ofMillis(500);
 
@@ -42,6 +46,8 @@ final class MovingJob {
     private Instant nextPeriodic = Instant.MIN;
     private Instant outlineAskedAt = Instant.MIN;
     private @Nullable JobMove changeOfLeader;
+    private @Nullable Rescale rescale;
+    private Set<PodId> leavers = Set.of();
     private @Nullable CompletableFuture<Instant> keepStateSince;
 
     MovingJob(MoveContext context, WarmControl control) {
@@ -51,9 +57,20 @@ final class MovingJob {
         control.keepPlaces();
     }
 
-    /** Call in each pass, with all of this job's moves. */
-    void want(List<JobMove> moves) {
+    /**
+     * Call in each pass, with all of this job's moves that have a successor to prepare.
+     *
+     * @param allLeavers also those whose standbys have yet to boot
+     */
+    void want(List<JobMove> moves, Set<PodId> allLeavers) {
         changeOfLeader = moves.stream().filter(JobMove::changesLeader).findAny().orElse(null);
+        leavers = allLeavers;
+        if (rescale != null) {
+            rescale.advance(agents, leavers);
+            if (rescale.hasEnded()) {
+                endRescale();
+            }
+        }
         JobAgents known = agents;
         if (known == null) {
             askForOutline();
@@ -90,7 +107,7 @@ final class MovingJob {
                     .computeIfAbsent(
                             standby.id,
                             first -> new StandbyPreparation(context, known, leaver, standby))
-                    .advance(move, leaver);
+                    .advance(move, leaver, layout());
         } else if (prepared != null
                 && stopped.contains(leaver)
                 && Objects.requireNonNull(move.successors().get(leaver)).granted()) {
@@ -106,7 +123,11 @@ final class MovingJob {
         }
         StandbyPreparation preparation = byStandby.get(successor.standby());
         if (preparation != null) {
-            return preparation.readiness(leaver);
+            return !preparation.serves(leaver)
+                    ? Readiness.UNASKED
+                    : preparation
+                            .readiness(layout())
+                            .and(rescale == null ? Readiness.ALWAYS : rescale.readiness(leavers));
         }
         return agents == null ? notReadyWithin(PATIENCE) : Readiness.UNASKED;
     }
@@ -116,7 +137,14 @@ final class MovingJob {
      */
     void stopped(PodId leaver) {
         stopped.add(leaver);
-        Optional.ofNullable(agents).ifPresent(known -> known.hasLeft(leaver));
+        if (rescale != null && rescale.endsWith(leaver)) {
+            rescale.shareCutover();
+        }
+        hasLeft(leaver);
+    }
+
+    void hasLeft(PodId taskManager) {
+        Optional.ofNullable(agents).ifPresent(known -> known.hasLeft(taskManager));
     }
 
     /**
@@ -134,9 +162,7 @@ final class MovingJob {
     /** Call when a checkpoint has completed. It never fails. */
     CompletableFuture<?> catchUp() {
         return FutureUtils.waitForAll(
-                byStandby.values().stream()
-                        .map(standby -> standby.catchUp(nextPeriodic))
-                        .collect(toList()));
+                preparations().map(standby -> standby.catchUp(nextPeriodic)).collect(toList()));
     }
 
     CompletableFuture<Map<AllocationID, String>> places() {
@@ -145,16 +171,41 @@ final class MovingJob {
                 : control.places(changeOfLeader);
     }
 
+    boolean isRescaling() {
+        return rescale != null;
+    }
+
+    void rescale(Rescale next) {
+        endRescale();
+        rescale = next;
+    }
+
     void end() {
+        endRescale();
         control.forgetPlaces();
         byStandby.values().forEach(StandbyPreparation::end);
         Optional.ofNullable(agents).ifPresent(JobAgents::finish);
     }
 
+    private void endRescale() {
+        Optional.ofNullable(rescale).ifPresent(Rescale::end);
+        rescale = null;
+    }
+
+    private int layout() {
+        return rescale == null ? 0 : rescale.version();
+    }
+
+    private Stream<StandbyPreparation> preparations() {
+        return Stream.concat(
+                byStandby.values().stream(),
+                Stream.ofNullable(rescale).flatMap(one -> one.preparations().stream()));
+    }
+
     /** It would make all that is being fetched of this one useless. */
     private CompletableFuture<?> putOffThePeriodicOne() {
         Instant now = context.now();
-        return byStandby.values().stream().noneMatch(StandbyPreparation::awaitsLastCheckpoint)
+        return preparations().noneMatch(StandbyPreparation::awaitsLastCheckpoint)
                 ? CompletableFuture.completedFuture(true)
                 : control.restartCheckpointInterval(context.blockable)
                         .thenAcceptAsync(

@@ -1,6 +1,7 @@
 package dev.flinkpool.jobs;
 
 import dev.flinkpool.compat.LinkCheck;
+import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.internals.FlinkInternals;
 import dev.flinkpool.internals.JobControl;
@@ -22,6 +23,7 @@ import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.apache.flink.runtime.rpc.RpcService;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,7 +62,7 @@ public final class PlannedRestarts {
         this.mainThread = mainThread;
     }
 
-    public void turnOn(RpcService rpc, boolean warmState) {
+    public void turnOn(RpcService rpc, PoolSettings settings) {
         try {
             Set<String> faults = LinkCheck.faultsOfInternals();
             if (faults.isEmpty()) {
@@ -71,19 +73,24 @@ public final class PlannedRestarts {
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             warn(e.toString());
         }
-        if (internals != null && wanted && warmState) {
-            allowWarmMoves(internals);
+        if (internals != null && wanted && settings.warmState()) {
+            allow(
+                    internals::allowWarmMoves,
+                    "Standbys will download their state after the cutover");
+            if (settings.warmRescale()) {
+                allow(internals::allowWarmRescales, "It will rescale its jobs by itself");
+            }
         }
     }
 
-    private void allowWarmMoves(FlinkInternals found) {
+    private void allow(ThrowingRunnable<ReflectiveOperationException> feature, String otherwise) {
         try {
-            found.allowWarmMoves();
+            feature.run();
         } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             String text =
                     String.format(
-                            "Flink %s is not as expected inside (%s). Standbys will download their state after the cutover.",
-                            EnvironmentInformation.getVersion(), e);
+                            "Flink %s is not as expected inside (%s). %s.",
+                            EnvironmentInformation.getVersion(), e, otherwise);
             observer.notice(Notice.of(Reason.NO_WARM_STATE, text));
         }
     }

@@ -6,6 +6,7 @@ import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Reason;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.kubernetes.pool.AgentGateway;
@@ -14,27 +15,35 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gets one standby ready for one job, and gives it its leaver's slots at the cutover. */
+/**
+ * Gets one TaskManager ready for the tasks that it will get of one job. A standby is given its
+ * leaver's slots at the cutover.
+ */
 final class StandbyPreparation {
     private static final Logger LOG = LoggerFactory.getLogger(StandbyPreparation.class);
 
     private final BootedStandbys.Standby standby;
     private final MoveContext context;
     private final JobAgents jobAgents;
-    private PodId leaver;
+    private final @Nullable PodId model;
+    private @Nullable PodId leaver;
+    private int layout;
     private @Nullable AgentGateway agent;
     private @Nullable StateFetch fetch;
     private @Nullable Instant failedAt;
     private boolean ended;
 
+    /**
+     * @param model whose classes it is to load. Null if it runs the job already
+     */
     StandbyPreparation(
             MoveContext context,
             JobAgents jobAgents,
-            PodId leaver,
+            @Nullable PodId model,
             BootedStandbys.Standby standby) {
         this.context = context;
         this.jobAgents = jobAgents;
-        this.leaver = leaver;
+        this.model = model;
         this.standby = standby;
         CompletableFuture<?> unused =
                 jobAgents
@@ -44,10 +53,16 @@ final class StandbyPreparation {
                         .whenCompleteAsync(this::introduced, context.mainThread);
     }
 
-    /** Call in each pass until the cutover. An evicted leaver may take another's standby. */
-    void advance(JobMove move, PodId currentLeaver) {
-        if (!leaver.equals(currentLeaver)) {
+    /**
+     * Call in each pass until the cutover.
+     *
+     * @param currentLeaver null for a rescale. An evicted leaver may take another's standby
+     * @param currentLayout changes when a rescale gives it other tasks
+     */
+    void advance(JobMove move, @Nullable PodId currentLeaver, int currentLayout) {
+        if (!Objects.equals(leaver, currentLeaver) || layout != currentLayout) {
             leaver = currentLeaver;
+            layout = currentLayout;
             stopFetch();
         }
         if (fetch == null && agent != null) {
@@ -56,10 +71,22 @@ final class StandbyPreparation {
         Optional.ofNullable(fetch).ifPresent(StateFetch::advance);
     }
 
-    Readiness readiness(PodId currentLeaver) {
-        return fetch != null && leaver.equals(currentLeaver)
+    boolean serves(PodId currentLeaver) {
+        return currentLeaver.equals(leaver);
+    }
+
+    Readiness readiness(int currentLayout) {
+        return fetch != null && layout == currentLayout
                 ? fetch.readiness()
                 : Readiness.of(failedAt, "");
+    }
+
+    /** Call once the tasks have stopped. It never fails. */
+    CompletableFuture<?> stopFetching() {
+        CompletableFuture<?> told =
+                fetch == null ? CompletableFuture.completedFuture(true) : fetch.tellOfTheVeryLast();
+        stopFetch();
+        return told;
     }
 
     boolean awaitsLastCheckpoint() {
@@ -73,9 +100,7 @@ final class StandbyPreparation {
     }
 
     void takeOver(JobMove move) {
-        CompletableFuture<?> told =
-                fetch == null ? CompletableFuture.completedFuture(true) : fetch.tellOfTheVeryLast();
-        stopFetch();
+        CompletableFuture<?> told = stopFetching();
         standby.mayHaveTasks = true;
         AgentGateway known = agent;
         if (known != null) {
@@ -111,20 +136,21 @@ final class StandbyPreparation {
 
     private CompletableFuture<AgentGateway> introduce(Map<PodId, String> all) {
         CompletableFuture<?> told = jobAgents.tell(all);
-        String leaversAddress = all.get(leaver);
+        CompletableFuture<AgentGateway> connected = jobAgents.agentOf(standby.id, standby.address);
+        if (model == null) {
+            return expect(connected, new String[0])
+                    .thenCompose(done -> told)
+                    .thenCompose(done -> connected);
+        }
+        String leaversAddress = all.get(model);
         CompletableFuture<AgentGateway> leavers =
                 leaversAddress == null
                         ? CompletableFuture.failedFuture(
                                 new IllegalStateException("it has no slot of the job"))
-                        : jobAgents.agentOf(leaver, leaversAddress);
-        CompletableFuture<AgentGateway> connected = jobAgents.agentOf(standby.id, standby.address);
+                        : jobAgents.agentOf(model, leaversAddress);
         return leavers.thenCompose(AgentGateway::loadedClasses)
                 .exceptionally(failure -> without("classes", failure, new String[0]))
-                .thenApply(
-                        names ->
-                                new ExpectedJob(
-                                        jobAgents.job, context.cluster, context.tokens, names))
-                .thenCompose(job -> connected.thenCompose(found -> found.expect(job)))
+                .thenCompose(names -> expect(connected, names))
                 .thenCompose(
                         expected ->
                                 leavers.thenCompose(from -> copyCode(from, connected.join(), 0))
@@ -133,6 +159,15 @@ final class StandbyPreparation {
                                                         without("generated code", failure, false)))
                 .thenCompose(copied -> told)
                 .thenCompose(done -> connected);
+    }
+
+    private CompletableFuture<?> expect(
+            CompletableFuture<AgentGateway> connected, String[] classes) {
+        return connected.thenCompose(
+                found ->
+                        found.expect(
+                                new ExpectedJob(
+                                        jobAgents.job, context.cluster, context.tokens, classes)));
     }
 
     private CompletableFuture<Boolean> copyCode(AgentGateway from, AgentGateway to, int copied) {
@@ -158,7 +193,7 @@ final class StandbyPreparation {
             failedAt = context.now();
             context.say(
                     Reason.NO_WARM_STATE,
-                    "The standby %s cannot prepare for job %s, and downloads its state after the cutover: %s.",
+                    "%s cannot prepare for job %s, and downloads its state after the cutover: %s.",
                     standby.id.name(),
                     jobAgents.job.id,
                     MoveContext.causeOf(failure));
@@ -173,11 +208,7 @@ final class StandbyPreparation {
     }
 
     private <T> T without(String what, Throwable failure, T nothing) {
-        LOG.info(
-                "{} does not pass its {} on: {}",
-                leaver.name(),
-                what,
-                MoveContext.causeOf(failure));
+        LOG.info("{} does not pass its {} on: {}", model, what, MoveContext.causeOf(failure));
         return nothing;
     }
 

@@ -22,8 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one standby up with the checkpoints of one leaver's tasks of one job. The heap carries no
- * file over from one checkpoint to the next, so of that only the last is fetched.
+ * Keeps one TaskManager up with the checkpoints of the tasks that it will get of one job. The heap
+ * carries no file over from one checkpoint to the next, so of that only the last is fetched.
  */
 final class StateFetch {
     private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
@@ -36,7 +36,7 @@ final class StateFetch {
     private final MoveContext context;
     private final JobAgents jobAgents;
     private final AgentGateway standby;
-    private final PodId leaver;
+    private final @Nullable PodId leaver;
     private final PodId target;
     private final JobMove move;
     private final CatchUp catchUp;
@@ -54,7 +54,7 @@ final class StateFetch {
             MoveContext context,
             JobAgents jobAgents,
             AgentGateway standby,
-            PodId leaver,
+            @Nullable PodId leaver,
             PodId target,
             JobMove move) {
         this.target = target;
@@ -247,7 +247,11 @@ final class StateFetch {
         boolean due = complete ? !everComplete : context.hasPassed(REPORT_INTERVAL, reportedAt);
         if (due && latest.wantedBytes > 0 && !stopped) {
             reportedAt = context.now();
-            context.say(Reason.FETCHING_STATE, "The standby for %s %s.", leaver.name(), progress());
+            context.say(
+                    Reason.FETCHING_STATE,
+                    "%s %s.",
+                    leaver == null ? target.name() : "The standby for " + leaver.name(),
+                    progress());
         }
         everComplete |= complete && latest.wantedBytes > 0;
     }
@@ -263,9 +267,10 @@ final class StateFetch {
     private void announceEnd(String why) {
         context.say(
                 Reason.STATE_NOT_FETCHED,
-                "The handover of %s no longer waits for its standby to fetch the state of job %s: %s."
-                        + " What is missing is downloaded after the cutover.",
-                leaver.name(),
+                "The %s to fetch the state of job %s: %s. What is missing is downloaded after the cutover.",
+                leaver == null
+                        ? "rescale no longer waits for " + target.name()
+                        : "handover of " + leaver.name() + " no longer waits for its standby",
                 jobAgents.job.id,
                 why);
     }

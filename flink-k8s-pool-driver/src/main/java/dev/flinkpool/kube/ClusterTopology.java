@@ -5,10 +5,15 @@ import static java.util.stream.Collectors.toSet;
 import dev.flinkpool.cache.Topology;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.plan.NodeNews;
+import dev.flinkpool.pod.NodeRules;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes, and which of them have our pods. Nodes are watched only once something needs them. */
@@ -16,7 +21,7 @@ public final class ClusterTopology implements Topology {
     private final KubeApi api;
     private final PoolSettings settings;
     private final PodCache pods = new PodCache();
-    private @Nullable Map<String, Map<String, String>> labelsByNode;
+    private volatile @Nullable Map<String, Map<String, String>> labelsByNode;
 
     public ClusterTopology(KubeApi api, PoolSettings settings) {
         this.settings = settings;
@@ -90,6 +95,16 @@ public final class ClusterTopology implements Topology {
     @Override
     public Collection<String> taskManagerNodes() {
         return pods.nodeNames();
+    }
+
+    /** Zero without the right to read nodes. It does not block. */
+    int affinityOf(String podUid) {
+        Optional<PodSpec> pod = Optional.ofNullable(pods.get(podUid)).map(Pod::getSpec);
+        Map<String, Map<String, String>> nodes = Objects.requireNonNullElse(labelsByNode, Map.of());
+        return pod.map(PodSpec::getNodeName)
+                .map(nodes::get)
+                .map(labels -> NodeRules.score(pod.orElseThrow(), labels))
+                .orElse(0);
     }
 
     PodCache pods() {

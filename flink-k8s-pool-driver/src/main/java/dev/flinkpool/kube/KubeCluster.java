@@ -31,6 +31,7 @@ public final class KubeCluster implements ClusterPort {
     private final OwnerReference owner;
     private final Templates templates;
     private final PodCache cache;
+    private final ClusterTopology topology;
     private final WorkloadWrites workloads;
     private final PodWrites pods;
     private final StatusMap status;
@@ -51,6 +52,7 @@ public final class KubeCluster implements ClusterPort {
             StatusMap status) {
         this.status = status;
         this.cache = topology.pods();
+        this.topology = topology;
         this.api = api;
         this.type = WorkloadType.of(kind);
         this.owner = owner;
@@ -158,6 +160,11 @@ public final class KubeCluster implements ClusterPort {
         return isForeign(pod)
                 ? leftAlone()
                 : api.call(() -> ClaimWrites.discard(api, pod, owner.getUid()));
+    }
+
+    @Override
+    public int affinityOf(PodView pod) {
+        return topology.affinityOf(pod.uid());
     }
 
     private boolean isForeign(PodView pod) {

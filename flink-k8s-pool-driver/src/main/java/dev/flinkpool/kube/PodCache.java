@@ -1,6 +1,7 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.pod.Marks;
+import dev.flinkpool.pod.NodeRules;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -59,7 +60,9 @@ final class PodCache {
         return Metadata.version(a) >= Metadata.version(b) ? a : b;
     }
 
-    /** Once a pod is admitted, only its annotations, volumes and node are read again. */
+    /**
+     * Once a pod is admitted, only its annotations, volumes, node and node affinity are read again.
+     */
     private static Pod slim(Pod pod) {
         pod.setStatus(null);
         pod.getMetadata().setManagedFields(List.of());
@@ -67,6 +70,7 @@ final class PodCache {
             PodSpec kept = new PodSpec();
             kept.setVolumes(pod.getSpec().getVolumes());
             kept.setNodeName(pod.getSpec().getNodeName());
+            NodeRules.copyNodeAffinity(pod.getSpec(), kept);
             pod.setSpec(kept);
         }
         return pod;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class JobMove {
     public abstract String job();
 
-    /** By leaver. */
+    /** By leaver. A rescale has none. */
     public abstract Map<PodId, Successor> successors();
 
     /** Null while the leavers still work. */

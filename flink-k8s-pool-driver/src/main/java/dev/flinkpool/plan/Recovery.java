@@ -34,7 +34,7 @@ public abstract class Recovery {
     }
 
     /** Empty if no task was deployed after the cutover. */
-    final String phasesSince(Instant cutAt) {
+    public final String phasesSince(Instant cutAt) {
         if (steps().size() < 3 || steps().get(0).isBefore(cutAt)) {
             return "";
         }

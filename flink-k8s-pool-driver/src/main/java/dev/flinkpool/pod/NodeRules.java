@@ -84,11 +84,7 @@ public final class NodeRules {
     public static Set<String> keysUsed(PodSpec pod) {
         Set<String> keys = new TreeSet<>(ModelJson.orEmpty(pod.getNodeSelector()).keySet());
         Stream<NodeSelectorTerm> preferred =
-                existingAffinity(pod)
-                        .map(NodeAffinity::getPreferredDuringSchedulingIgnoredDuringExecution)
-                        .orElse(List.of())
-                        .stream()
-                        .flatMap(term -> Stream.ofNullable(term.getPreference()));
+                preferences(pod).flatMap(term -> Stream.ofNullable(term.getPreference()));
         Stream.concat(requiredTerms(pod).stream(), preferred)
                 .flatMap(term -> ModelJson.orEmpty(term.getMatchExpressions()).stream())
                 .forEach(rule -> keys.add(String.valueOf(rule.getKey())));
@@ -115,6 +111,40 @@ public final class NodeRules {
                                         ModelJson.orEmpty(rule.getValues()))
                                         .stream())
                 .allMatch(rule -> rule.matches(Map.of(key, value)));
+    }
+
+    /** The sum of the weights of the pod's preferences that a node with these labels meets. */
+    public static int score(PodSpec pod, Map<String, String> labels) {
+        return preferences(pod)
+                .filter(
+                        term ->
+                                Stream.ofNullable(term.getPreference())
+                                        .flatMap(
+                                                preference ->
+                                                        ModelJson.orEmpty(
+                                                                preference.getMatchExpressions())
+                                                                .stream())
+                                        .flatMap(
+                                                rule ->
+                                                        LabelRule.ifValid(
+                                                                rule.getKey(),
+                                                                rule.getOperator(),
+                                                                ModelJson.orEmpty(rule.getValues()))
+                                                                .stream())
+                                        .allMatch(rule -> rule.matches(labels)))
+                .mapToInt(PreferredSchedulingTerm::getWeight)
+                .sum();
+    }
+
+    public static void copyNodeAffinity(PodSpec from, PodSpec to) {
+        existingAffinity(from).ifPresent(rules -> affinity(to).setNodeAffinity(rules));
+    }
+
+    private static Stream<PreferredSchedulingTerm> preferences(PodSpec pod) {
+        return existingAffinity(pod)
+                .map(NodeAffinity::getPreferredDuringSchedulingIgnoredDuringExecution)
+                .orElse(List.of())
+                .stream();
     }
 
     private static List<NodeSelectorTerm> requiredTerms(PodSpec pod) {

@@ -2,6 +2,7 @@ package dev.flinkpool.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.engine.Observer;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Reason;
@@ -31,7 +32,7 @@ class PlannedRestartsTest {
     void aMissingMemberIsNamedOnceAtTheStart() {
         RpcService unknown = new TestingRpcService();
 
-        restarts.turnOn(unknown, true);
+        restarts.turnOn(unknown, PoolSettings.parse(new Configuration()));
 
         assertWarnedOnceOf("TestingRpcService.lock");
         assertNoJobIsControlled();
@@ -43,7 +44,7 @@ class PlannedRestartsTest {
     void jobMastersElsewhereAreReportedOnce() throws Exception {
         try (RpcSystem system = RpcSystem.load();
                 RpcService rpc = system.localServiceBuilder(new Configuration()).createAndStart()) {
-            restarts.turnOn(rpc, true);
+            restarts.turnOn(rpc, PoolSettings.parse(new Configuration()));
             assertThat(notices).isEmpty();
 
             assertNoJobIsControlled();

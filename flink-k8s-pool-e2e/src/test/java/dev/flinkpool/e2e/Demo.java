@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.util.ExceptionUtils;
 
-/** What {@code ./demo} runs: one handover, told step by step. */
+/** What {@code ./demo} runs: one handover and one scale-in, told step by step. */
 public final class Demo {
     private static final Duration WORK_AT_RISK = Duration.ofSeconds(15);
     private static final int STATE_MB = 400;
@@ -114,7 +114,8 @@ public final class Demo {
                                         Disks.withRocksDb(Submission.application("demo"), STATE_MB),
                                         READ_RATE)
                                 .workload("replicaset")
-                                .set("kubernetes.pool.affinity.mode", "spread"));
+                                .set("kubernetes.pool.affinity.mode", "spread")
+                                .scalingAtOnce());
         narrator.waitingFor("the job to run", () -> pods(cluster));
         Job job = cluster.awaitJob();
         narrator.waitingFor("a checkpoint");
@@ -146,9 +147,27 @@ public final class Demo {
         showTaskManagers(cluster);
         showCost(episode, drain, job, cluster);
 
+        scaleIn(cluster, job);
         narrator.step("Cleaning up.");
         narrator.waitingFor("the job's pods to go");
         cleanUp(sandbox);
+    }
+
+    private void scaleIn(FlinkCluster cluster, Job job) {
+        narrator.step(
+                "Lowering the job's parallelism from 2 to 1, as the operator's autoscaler would.");
+        Episode episode = new Episode(cluster, job);
+        job.autoscale(1);
+        narrator.waitingFor("the job to fetch its state and restart");
+        episode.awaitRestore();
+        narrator.waitingFor("the emptied TaskManager to be given back", () -> pods(cluster));
+        cluster.awaitTaskManagers(1);
+        narrator.step("The job runs on, and one TaskManager has been given back.");
+        showTaskManagers(cluster);
+        job.journal().assertExactlyOnce();
+        narrator.show(
+                "Longest pause of a key: "
+                        + seconds(job.journal().longestPauseOfAKeySince(episode.start())));
     }
 
     /** The driver's log lines so far, each with its time of day and its text. */

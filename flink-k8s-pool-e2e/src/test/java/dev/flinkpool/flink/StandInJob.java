@@ -2,6 +2,8 @@ package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.JobsPort;
 import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Standing;
 import dev.flinkpool.plan.Usage;
 import java.lang.ref.WeakReference;
 import java.util.Map;
@@ -41,6 +43,12 @@ public final class StandInJob implements ResourceManagerAdapter, JobsPort {
 
     public int checkpoints() {
         return checkpoints.get();
+    }
+
+    public Map<PodId, Standing> standings() {
+        PoolDriver current = driver.get();
+        return CompletableFuture.supplyAsync(current.engine()::standings, current.engineThread())
+                .join();
     }
 
     /** The process in this pod tries to register. */

@@ -17,12 +17,15 @@ import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.flink.util.function.ThrowingRunnable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The local copy of one file of a checkpoint. It only ever reads from checkpoint storage. */
 final class Download {
     /** An object store limits the rate of each connection, so a larger file is read in ranges. */
     static final int RANGE_BYTES = 64 << 20;
 
+    private static final Logger LOG = LoggerFactory.getLogger(Download.class);
     private static final int BUFFER_BYTES = 128 << 10;
 
     final Path file;
@@ -57,6 +60,23 @@ final class Download {
                         }
                     });
         }
+    }
+
+    /**
+     * In place of {@link #start}. False if the copy is gone, on another disk, or not the right
+     * size.
+     */
+    boolean link(Path copy) {
+        try {
+            if (Files.size(copy) == size()) {
+                Files.createLink(file, copy);
+                written.set(size());
+                return done.complete(null);
+            }
+        } catch (IOException e) {
+            LOG.debug("{} cannot be linked, so it is downloaded.", copy, e);
+        }
+        return false;
     }
 
     /** What is left is read from this copy of the file, since its checkpoint lives longer. */

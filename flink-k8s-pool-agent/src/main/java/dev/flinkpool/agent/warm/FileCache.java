@@ -58,7 +58,7 @@ final class FileCache {
     }
 
     /** Fetches what it lacks of these files, and drops all others. */
-    synchronized void want(List<StateFile> stored) throws IOException {
+    synchronized void want(List<StateFile> stored, KeptFiles kept) throws IOException {
         if (restoring) {
             return;
         }
@@ -71,6 +71,7 @@ final class FileCache {
             }
         }
         Files.createDirectories(folder);
+        stored.forEach(file -> kept.find(file).ifPresent(copy -> link(file, copy)));
         long more = missingBytesOf(files) - missingBytes() + promised.getAsLong();
         refusal = files.isEmpty() || more == 0 ? "" : room.lackOf(more).orElse("");
         if (refusal.isEmpty()) {
@@ -170,6 +171,13 @@ final class FileCache {
                 same.readFrom(file.handle);
                 downloads.put(keyOf(file.handle), same);
             }
+        }
+    }
+
+    private void link(StateFile file, Path copy) {
+        Download linked = new Download(file, folder.resolve(UUID.randomUUID().toString()));
+        if (!downloads.containsKey(keyOf(file.handle)) && linked.link(copy)) {
+            downloads.put(keyOf(file.handle), linked);
         }
     }
 

@@ -8,13 +8,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.apache.flink.kubernetes.pool.RestoreTally;
 import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.StateObjectCollection;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
-import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,6 +25,7 @@ import org.slf4j.LoggerFactory;
 final class JobRestores {
     private static final Logger LOG = LoggerFactory.getLogger(JobRestores.class);
 
+    final KeptFiles keptFiles = new KeptFiles();
     private final Path stage;
     private volatile boolean keepsCopies;
     private volatile BooleanSupplier copiesHeap = () -> false;
@@ -57,41 +59,50 @@ final class JobRestores {
         return tally;
     }
 
-    /** Counts a task that has kept its own copy of the checkpoint. */
-    void countKept(Restore restore, TaskStateSnapshot kept) {
-        for (Map.Entry<OperatorID, OperatorSubtaskState> operator :
-                restore.state.getSubtaskStateMappings()) {
-            OperatorSubtaskState copy = kept.getSubtaskStateByOperatorID(operator.getKey());
-            for (KeyedStateHandle remote : operator.getValue().getManagedKeyedState()) {
-                if (copy != null && covers(copy.getManagedKeyedState(), remote)) {
-                    count(new RestoreTally(remote.getStateSize(), 0, ""));
-                } else {
-                    leaveToFlink(remote, "its local copy is for other key groups");
-                }
-            }
-        }
-    }
-
-    /** Null if Flink is to download everything. */
-    @Nullable TaskStateSnapshot stage(Restore restore) {
-        TaskStateSnapshot staged = new TaskStateSnapshot();
+    /**
+     * The local state for each handle that the task was given. Flink downloads the rest.
+     *
+     * @param kept what this subtask has kept of that checkpoint. Before a rescale it owned other
+     *     key groups
+     * @param onStaged takes what the caller must discard once the task has read it
+     */
+    TaskStateSnapshot find(
+            Restore restore,
+            @Nullable TaskStateSnapshot kept,
+            Consumer<KeyedStateHandle> onStaged) {
+        TaskStateSnapshot found = new TaskStateSnapshot();
         for (Map.Entry<OperatorID, OperatorSubtaskState> operator :
                 restore.state.getSubtaskStateMappings()) {
             Collection<KeyedStateHandle> remotes = operator.getValue().getManagedKeyedState();
+            var locals = new StateObjectCollection<KeyedStateHandle>();
             for (KeyedStateHandle remote : remotes) {
-                stage(remote, remotes.size() == 1 ? restore.keyGroups : null)
-                        .map(local -> OperatorSubtaskState.builder().setManagedKeyedState(local))
-                        .ifPresent(
-                                local ->
-                                        staged.putSubtaskStateByOperatorID(
-                                                operator.getKey(), local.build()));
+                // A merge writes to the folders that it is given, and a later run may need the
+                // copy.
+                Optional<KeyedStateHandle> copy =
+                        copyOf(remote, operator.getKey(), kept)
+                                .filter(any -> remotes.size() == 1 || !isFetched(remote));
+                if (copy.isPresent()) {
+                    count(new RestoreTally(remote.getStateSize(), 0, ""));
+                    locals.add(copy.get());
+                } else {
+                    stage(remote).ifPresent(onStaged.andThen(locals::add));
+                }
+            }
+            if (!locals.isEmpty()) {
+                found.putSubtaskStateByOperatorID(
+                        operator.getKey(),
+                        OperatorSubtaskState.builder().setManagedKeyedState(locals).build());
             }
         }
-        return staged.hasState() ? staged : null;
+        return found;
     }
 
-    private Optional<KeyedStateHandle> stage(
-            KeyedStateHandle remote, @Nullable KeyGroupRange keyGroups) {
+    private boolean isFetched(KeyedStateHandle remote) {
+        FileCache files = cache;
+        return files != null && new Staging(remote, files).isWorthFinishing();
+    }
+
+    private Optional<KeyedStateHandle> stage(KeyedStateHandle remote) {
         FileCache files = cache;
         List<HandleAndLocalPath> parts = StateFile.partsOf(remote);
         if (parts.isEmpty()) {
@@ -108,10 +119,7 @@ final class JobRestores {
         String why;
         try {
             long missing = staging.missingBytes();
-            if (!remote.getKeyGroupRange().equals(keyGroups)) {
-                why = "the job has been rescaled";
-            } else if (missing > remote.getStateSize() / 2) {
-                // Flink may have a faster way to fetch the bulk, such as s5cmd.
+            if (!staging.isWorthFinishing()) {
                 why = "less than half of it had been fetched";
             } else {
                 KeyedStateHandle local = staging.stageIn(stage);
@@ -148,8 +156,13 @@ final class JobRestores {
         tally = tally.plus(more);
     }
 
-    private static boolean covers(Collection<KeyedStateHandle> copies, KeyedStateHandle remote) {
-        return copies.stream()
-                .anyMatch(copy -> copy.getKeyGroupRange().equals(remote.getKeyGroupRange()));
+    private static Optional<KeyedStateHandle> copyOf(
+            KeyedStateHandle remote, OperatorID operator, @Nullable TaskStateSnapshot kept) {
+        return Optional.ofNullable(kept)
+                .map(all -> all.getSubtaskStateByOperatorID(operator))
+                .stream()
+                .flatMap(state -> state.getManagedKeyedState().stream())
+                .filter(copy -> copy.getKeyGroupRange().equals(remote.getKeyGroupRange()))
+                .findAny();
     }
 }

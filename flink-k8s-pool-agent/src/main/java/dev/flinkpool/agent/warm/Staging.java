@@ -45,6 +45,24 @@ final class Staging {
         return cache.missingBytesOf(stored);
     }
 
+    /** Flink may have a faster way to fetch the bulk, such as s5cmd. */
+    boolean isWorthFinishing() {
+        return missingBytes() <= Math.max(0, flinksBytes() / 2);
+    }
+
+    /**
+     * About what Flink would read by itself. Of the heap's file, that is only the task's own key
+     * groups.
+     */
+    private long flinksBytes() {
+        if (!StateFile.isOfTheHeap(remote)) {
+            return remote.getStateSize();
+        }
+        var heap = (KeyGroupsStateHandle) remote;
+        return heap.getOffsetForKeyGroup(heap.getKeyGroupRange().getEndKeyGroup())
+                - heap.getOffsetForKeyGroup(heap.getKeyGroupRange().getStartKeyGroup());
+    }
+
     /** Frees the disk for Flink's own download. */
     void abandon() throws IOException {
         cache.drop(stored);
@@ -92,7 +110,17 @@ final class Staging {
         StreamStateHandle handle = part.getHandle();
         if (!StateFile.isStored(part)) {
             Files.write(file, handle.asBytesIfInMemory().orElseThrow());
-        } else if (Files.size(Files.createLink(file, copies.next())) != handle.getStateSize()) {
+            return;
+        }
+        // A merge opens the folder in place, for writing.
+        boolean isConstant =
+                StateFile.isTable(part.getLocalPath())
+                        || part.getLocalPath().equals(StateFile.HEAP);
+        Path placed =
+                isConstant
+                        ? Files.createLink(file, copies.next())
+                        : Files.copy(copies.next(), file);
+        if (Files.size(placed) != handle.getStateSize()) {
             throw new IOException("the copy of " + handle + " has the wrong size");
         }
     }

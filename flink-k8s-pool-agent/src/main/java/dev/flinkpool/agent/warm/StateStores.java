@@ -15,7 +15,9 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateChangelogOptions;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.LocalRecoveryConfig;
+import org.apache.flink.runtime.state.StateUtil;
 import org.apache.flink.runtime.state.TaskExecutorLocalStateStoresManager;
 import org.apache.flink.runtime.state.TaskLocalStateStore;
 import org.apache.flink.util.Reference;
@@ -27,6 +29,8 @@ import org.apache.flink.util.Reference;
 final class StateStores extends TaskExecutorLocalStateStoresManager {
     private final TaskExecutorLocalStateStoresManager flinks;
     private final Map<TaskLocalStateStore, KeptCopies> kept = new ConcurrentHashMap<>();
+    private final Map<KeyedStateHandle, Restore> staged = new ConcurrentHashMap<>();
+    private final Executor cleaner;
     private final LocalDisk disk;
     private final TaskExecutorAccess taskManager;
     private final Function<JobID, Optional<JobRestores>> moves;
@@ -41,6 +45,7 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
         super(true, true, Reference.owned(new File[] {disk.folder().toFile()}), cleaner);
         this.flinks = taskManager.stateStores();
         this.disk = disk;
+        this.cleaner = cleaner;
         this.taskManager = taskManager;
         this.moves = moves;
     }
@@ -72,11 +77,22 @@ final class StateStores extends TaskExecutorLocalStateStoresManager {
                             () -> links && move.get().filter(JobRestores::keepsCopies).isPresent());
         }
         return new SubtaskStore(
-                store, config, move, () -> taskManager.restoreOf(job, vertex, index), copies);
+                store,
+                config,
+                move,
+                () -> taskManager.restoreOf(job, vertex, index),
+                copies,
+                staged);
     }
 
     /** Drops the copies that no move needs any more, or all of them if the disk is short. */
     void sweep(boolean hasRoom) {
+        staged.forEach(
+                (handle, restore) -> {
+                    if (restore.hasEnded() && staged.remove(handle, restore)) {
+                        cleaner.execute(() -> StateUtil.discardStateObjectQuietly(handle));
+                    }
+                });
         kept.values()
                 .forEach(copies -> copies.sweep(hasRoom && moves.apply(copies.job).isPresent()));
     }

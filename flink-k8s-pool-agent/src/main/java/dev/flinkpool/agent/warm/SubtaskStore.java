@@ -1,9 +1,12 @@
 package dev.flinkpool.agent.warm;
 
+import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.LocalRecoveryConfig;
 import org.apache.flink.runtime.state.TaskLocalStateStore;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +15,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The local state of one run of a task. While its job does not move, it behaves as the user's
- * settings say. Whatever it stages goes into the store behind it, which deletes that in due time.
+ * settings say. What it stages serves this run alone.
  */
 final class SubtaskStore implements TaskLocalStateStore {
     private static final Logger LOG = LoggerFactory.getLogger(SubtaskStore.class);
@@ -22,19 +25,23 @@ final class SubtaskStore implements TaskLocalStateStore {
     private final Supplier<Optional<JobRestores>> move;
     private final Supplier<Optional<Restore>> restore;
     private final @Nullable KeptCopies copies;
+    private final Map<KeyedStateHandle, Restore> staged;
     private boolean searched;
     private @Nullable TaskStateSnapshot found;
 
     /**
      * @param config what the task's state back ends are told
      * @param copies null if the store is Flink's, for the user's own local recovery
+     * @param staged takes what is to be discarded when its restore has ended
      */
     SubtaskStore(
             TaskLocalStateStore store,
             LocalRecoveryConfig config,
             Supplier<Optional<JobRestores>> move,
             Supplier<Optional<Restore>> restore,
-            @Nullable KeptCopies copies) {
+            @Nullable KeptCopies copies,
+            Map<KeyedStateHandle, Restore> staged) {
+        this.staged = staged;
         this.copies = copies;
         this.store = store;
         this.config = config;
@@ -60,17 +67,9 @@ final class SubtaskStore implements TaskLocalStateStore {
                 copies.lendTo(told);
                 found = store.retrieveLocalState(checkpoint);
             }
-            if (found != null) {
-                job.countKept(told, found);
-            } else {
-                found = job.stage(told);
-                if (found != null) {
-                    store.storeLocalState(checkpoint, found);
-                }
-            }
-            if (found != null) {
-                found = BufferedKeyGroups.viewOf(found);
-            }
+            found =
+                    BufferedKeyGroups.viewOf(
+                            job.find(told, found, handle -> staged.put(handle, told)));
         } catch (RuntimeException | LinkageError e) {
             LOG.warn("The agent could not stage a task's state. Flink restores it as usual.", e);
         }
@@ -80,6 +79,9 @@ final class SubtaskStore implements TaskLocalStateStore {
     public void storeLocalState(long checkpoint, @Nullable TaskStateSnapshot state) {
         if (state != null || config.isLocalRecoveryEnabled()) {
             store.storeLocalState(checkpoint, state);
+        }
+        if (state != null) {
+            move.get().ifPresent(job -> list(job, checkpoint, state));
         }
     }
 
@@ -91,6 +93,7 @@ final class SubtaskStore implements TaskLocalStateStore {
     @Override
     public void confirmCheckpoint(long checkpoint) {
         store.confirmCheckpoint(checkpoint);
+        move.get().ifPresent(job -> job.keptFiles.forgetBefore(checkpoint));
     }
 
     @Override
@@ -101,5 +104,13 @@ final class SubtaskStore implements TaskLocalStateStore {
     @Override
     public void pruneMatchingCheckpoints(LongPredicate matcher) {
         store.pruneMatchingCheckpoints(matcher);
+    }
+
+    private void list(JobRestores job, long checkpoint, TaskStateSnapshot kept) {
+        try {
+            job.keptFiles.add(checkpoint, kept);
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("Could not list a kept checkpoint, so a rescale would download it.", e);
+        }
     }
 }

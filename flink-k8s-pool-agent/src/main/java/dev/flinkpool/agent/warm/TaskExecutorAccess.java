@@ -13,7 +13,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.kubernetes.pool.JobOutline;
 import org.apache.flink.runtime.checkpoint.JobManagerTaskRestore;
 import org.apache.flink.runtime.clusterframework.types.SlotID;
@@ -21,7 +20,6 @@ import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.execution.librarycache.LibraryCacheManager.ClassLoaderHandle;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.runtime.rpc.MainThreadExecutable;
-import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.TaskExecutorLocalStateStoresManager;
 import org.apache.flink.runtime.state.TaskStateManagerImpl;
 import org.apache.flink.runtime.taskexecutor.JobTable;
@@ -153,14 +151,10 @@ public final class TaskExecutorAccess {
 
     private Restore restoreOf(Task task) {
         var told = (JobManagerTaskRestore) read(members.restore, read(members.stateManager, task));
-        TaskInfo info = task.getTaskInfo();
+
         return new Restore(
                 told.getRestoreCheckpointId(),
                 told.getTaskStateSnapshot(),
-                KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
-                        info.getMaxNumberOfParallelSubtasks(),
-                        info.getNumberOfParallelSubtasks(),
-                        info.getIndexOfThisSubtask()),
                 task::getExecutionState);
     }
 

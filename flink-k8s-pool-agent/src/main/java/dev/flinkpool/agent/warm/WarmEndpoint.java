@@ -201,7 +201,7 @@ public final class WarmEndpoint extends RpcEndpoint implements AgentGateway {
         throttle.limitTo(bytesPerSecond);
         return FutureUtils.supplyAsync(
                 () -> {
-                    cache.want(files);
+                    cache.want(files, renew(job).keptFiles);
                     return Acknowledge.get();
                 },
                 Runnable::run);

@@ -12,7 +12,6 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.runtime.execution.ExecutionState;
-import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.TaskLocalStateStore;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,8 +34,7 @@ class KeptCopiesTest {
                 .when(store)
                 .pruneMatchingCheckpoints(any());
         KeptCopies copies = new KeptCopies(new JobID(), new AllocationID(), store);
-        copies.lendTo(
-                new Restore(7, new TaskStateSnapshot(), KeyGroupRange.of(0, 1), () -> reader));
+        copies.lendTo(new Restore(7, new TaskStateSnapshot(), () -> reader));
 
         copies.sweep(wanted);
 

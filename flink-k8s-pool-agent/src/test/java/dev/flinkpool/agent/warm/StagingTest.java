@@ -10,13 +10,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.kubernetes.pool.StateFile;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.StateObjectCollection;
 import org.apache.flink.runtime.checkpoint.TaskStateSnapshot;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.state.DirectoryStateHandle;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
@@ -66,7 +69,7 @@ class StagingTest {
 
     @Test
     void aCheckpointThatLandsAfterTheFetchCostsOnlyItsNewFiles() throws IOException {
-        Path folder = folderOf(restore(KEY_GROUPS, large, stored("new")));
+        Path folder = folderOf(restore(large, stored("new")));
 
         assertThat(filesIn(folder))
                 .map(file -> file.getFileName().toString())
@@ -85,7 +88,7 @@ class StagingTest {
         StreamStateHandle filler = stored("f".repeat(5000));
         want(large, filler);
 
-        Path folder = folderOf(restore(KEY_GROUPS, stored("b".repeat(1000)), filler));
+        Path folder = folderOf(restore(stored("b".repeat(1000)), filler));
 
         assertThat(folder.resolve("0.sst")).hasContent("b".repeat(1000));
     }
@@ -97,13 +100,13 @@ class StagingTest {
         want(large, filler);
         Files.writeString(copy, "a");
 
-        assertThat(folderOf(restore(KEY_GROUPS, large, filler)).resolve("0.sst")).hasContent(LARGE);
+        assertThat(folderOf(restore(large, filler)).resolve("0.sst")).hasContent(LARGE);
     }
 
     @Test
     void discardingTheStagedStateDeletesNothingInStorage() throws Exception {
         List<Path> before = filesIn(storage);
-        TaskStateSnapshot staged = restore(KEY_GROUPS, large);
+        TaskStateSnapshot staged = restore(large);
 
         cache.clear();
         assertThat(folderOf(staged).resolve("0.sst")).hasContent(LARGE);
@@ -114,13 +117,63 @@ class StagingTest {
     }
 
     @Test
-    void afterARescaleFlinkDownloads() throws IOException {
-        assertLeftToFlink(restore(KeyGroupRange.of(0, 42), large), "rescaled");
+    void eachDatabaseOfAMergeIsStagedUnderItsOwnKeyGroupsAndSharesOnlyItsTables()
+            throws IOException {
+        StreamStateHandle other = stored("b".repeat(1000));
+        StreamStateHandle manifest = stored("manifest");
+        want(large, other, manifest, metadata);
+        var upper = KeyGroupRange.of(64, 127);
+        KeyedStateHandle[] both = {
+            database(KEY_GROUPS, large),
+            new IncrementalRemoteKeyedStateHandle(
+                    UUID.randomUUID(),
+                    upper,
+                    7,
+                    List.of(HandleAndLocalPath.of(other, "0.sst")),
+                    List.of(HandleAndLocalPath.of(manifest, "MANIFEST")),
+                    metadata)
+        };
+
+        Map<KeyGroupRange, Path> first = foldersOf(stage(both));
+        Files.writeString(first.get(upper).resolve("MANIFEST"), "MANIFEST");
+        Map<KeyGroupRange, Path> second = foldersOf(stage(both));
+
+        assertThat(second.get(KEY_GROUPS).resolve("0.sst")).hasContent(LARGE);
+        assertThat(second.get(upper).resolve("0.sst")).hasContent("b".repeat(1000));
+        assertThat(second.get(upper).resolve("MANIFEST")).hasContent("manifest");
+        assertThat(job.tally().downloadedBytes).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"7, 0, 1000, true", "6, 0, 1000, false", "7, 1, 1000, false", "7, 0, 999, false"})
+    void aKeptFileIsLinkedOnlyIfItIsOfThatCheckpointAndThoseKeyGroups(
+            long checkpoint, int firstKeyGroup, int size, boolean linked) throws Exception {
+        Path kept = Files.createDirectory(disk.resolve("kept"));
+        Files.writeString(kept.resolve("0.sst"), "k".repeat(size));
+        var local =
+                new IncrementalLocalKeyedStateHandle(
+                        UUID.randomUUID(),
+                        checkpoint,
+                        new DirectoryStateHandle(kept, size),
+                        KeyGroupRange.of(firstKeyGroup, 63),
+                        metadata,
+                        List.of());
+        job.keptFiles.add(checkpoint, snapshotOf(local));
+        StreamStateHandle file = stored("s".repeat(1000));
+
+        cache.want(
+                List.of(
+                        new StateFile(
+                                file, "", StateFile.originOf(7, OPERATOR, KEY_GROUPS, "0.sst"))),
+                job.keptFiles);
+
+        assertThat(cache.complete(List.of(file)).get(0))
+                .hasContent((linked ? "k" : "s").repeat(1000));
     }
 
     @Test
     void flinkDownloadsWhatIsMostlyMissing() throws IOException {
-        assertLeftToFlink(restore(KEY_GROUPS, large, stored("b".repeat(5000))), "less than half");
+        assertLeftToFlink(restore(large, stored("b".repeat(5000))), "less than half");
     }
 
     @Test
@@ -128,8 +181,7 @@ class StagingTest {
         StreamStateHandle promisesMore =
                 new FileStateHandle(((FileStateHandle) stored("abc")).getFilePath(), 10);
 
-        assertLeftToFlink(
-                restore(KEY_GROUPS, large, promisesMore), "has 3 bytes, and should have 10");
+        assertLeftToFlink(restore(large, promisesMore), "has 3 bytes, and should have 10");
     }
 
     @Test
@@ -174,15 +226,14 @@ class StagingTest {
     void aFullCheckpointsFileIsFetchedOnceAndFoundByItsLatestHandle() throws IOException {
         StreamStateHandle earlier = stored("s".repeat(3000));
         StreamStateHandle later = stored("s".repeat(3000));
-        cache.want(List.of(new StateFile(earlier, "run/0.sst")));
+        cache.want(List.of(new StateFile(earlier, "run/0.sst")), job.keptFiles);
         long read = cache.progress(true).readBytes;
 
-        cache.want(List.of(new StateFile(later, "run/0.sst")));
+        cache.want(List.of(new StateFile(later, "run/0.sst")), job.keptFiles);
 
         assertThat(cache.progress(true).readBytes).isEqualTo(read);
         assertThat(cache.missingBytesOf(List.of(earlier))).isEqualTo(3000);
-        assertThat(folderOf(restore(KEY_GROUPS, later)).resolve("0.sst"))
-                .hasContent("s".repeat(3000));
+        assertThat(folderOf(restore(later)).resolve("0.sst")).hasContent("s".repeat(3000));
         assertThat(job.tally().downloadedBytes).isEqualTo("metadata".length());
     }
 
@@ -196,12 +247,11 @@ class StagingTest {
     void aFileThatMayHaveOtherContentIsFetchedAgain(String first, String second, int size)
             throws IOException {
         StreamStateHandle later = stored("n".repeat(size));
-        cache.want(List.of(new StateFile(stored("o".repeat(3000)), first)));
+        cache.want(List.of(new StateFile(stored("o".repeat(3000)), first)), job.keptFiles);
 
-        cache.want(List.of(new StateFile(later, second)));
+        cache.want(List.of(new StateFile(later, second)), job.keptFiles);
 
-        assertThat(folderOf(restore(KEY_GROUPS, later)).resolve("0.sst"))
-                .hasContent("n".repeat(size));
+        assertThat(folderOf(restore(later)).resolve("0.sst")).hasContent("n".repeat(size));
     }
 
     @Test
@@ -215,8 +265,8 @@ class StagingTest {
                         new DiskRoom(disk, disk, ""),
                         () -> 0);
         StreamStateHandle subsumed = stored(LARGE);
-        cache.want(List.of(new StateFile(subsumed, "run/0.sst")));
-        cache.want(List.of(new StateFile(large, "run/0.sst")));
+        cache.want(List.of(new StateFile(subsumed, "run/0.sst")), job.keptFiles);
+        cache.want(List.of(new StateFile(large, "run/0.sst")), job.keptFiles);
         subsumed.discardState();
 
         queue.forEach(Runnable::run);
@@ -252,7 +302,7 @@ class StagingTest {
         want(file);
         List<Path> before = filesIn(storage);
 
-        TaskStateSnapshot staged = stage(KEY_GROUPS, new KeyGroupsStateHandle(offsets, file));
+        TaskStateSnapshot staged = stage(new KeyGroupsStateHandle(offsets, file));
         cache.clear();
 
         var local = (KeyGroupsStateHandle) handleOf(BufferedKeyGroups.viewOf(staged));
@@ -274,7 +324,6 @@ class StagingTest {
     void aCanonicalSavepointIsNotTakenForTheHeapsFormat() {
         assertThat(
                         stage(
-                                KEY_GROUPS,
                                 new KeyGroupsSavepointStateHandle(
                                         new KeyGroupRangeOffsets(KEY_GROUPS), large)))
                 .isNull();
@@ -282,7 +331,7 @@ class StagingTest {
     }
 
     private void want(StreamStateHandle... files) throws IOException {
-        cache.want(Stream.of(files).map(file -> new StateFile(file, "")).toList());
+        cache.want(Stream.of(files).map(file -> new StateFile(file, "")).toList(), job.keptFiles);
     }
 
     private void assertLeftToFlink(TaskStateSnapshot staged, String why) throws IOException {
@@ -292,7 +341,11 @@ class StagingTest {
         assertThat(filesIn(disk)).isEmpty();
     }
 
-    private TaskStateSnapshot restore(KeyGroupRange owned, StreamStateHandle... files) {
+    private TaskStateSnapshot restore(StreamStateHandle... files) {
+        return stage(database(KEY_GROUPS, files));
+    }
+
+    private KeyedStateHandle database(KeyGroupRange keyGroups, StreamStateHandle... files) {
         List<HandleAndLocalPath> shared = new ArrayList<>();
         for (StreamStateHandle file : files) {
             shared.add(HandleAndLocalPath.of(file, shared.size() + ".sst"));
@@ -300,20 +353,40 @@ class StagingTest {
         var inline =
                 HandleAndLocalPath.of(
                         new ByteStreamStateHandle("id", "inline".getBytes()), "CURRENT");
-        var remote =
-                new IncrementalRemoteKeyedStateHandle(
-                        UUID.randomUUID(), KEY_GROUPS, 7, shared, List.of(inline), metadata);
-        return stage(owned, remote);
+        return new IncrementalRemoteKeyedStateHandle(
+                UUID.randomUUID(), keyGroups, 7, shared, List.of(inline), metadata);
     }
 
-    private TaskStateSnapshot stage(KeyGroupRange owned, KeyedStateHandle remote) {
-        var state = OperatorSubtaskState.builder().setManagedKeyedState(remote).build();
-        return job.stage(
-                new Restore(
-                        7,
-                        new TaskStateSnapshot(Map.of(OPERATOR, state)),
-                        owned,
-                        () -> ExecutionState.INITIALIZING));
+    /** Null if all is left to Flink. */
+    private TaskStateSnapshot stage(KeyedStateHandle... remotes) {
+        List<KeyedStateHandle> toDiscard = new ArrayList<>();
+        TaskStateSnapshot found =
+                job.find(
+                        new Restore(7, snapshotOf(remotes), () -> ExecutionState.INITIALIZING),
+                        null,
+                        toDiscard::add);
+        assertThat(toDiscard).hasSize(found.hasState() ? remotes.length : 0);
+        return found.hasState() ? found : null;
+    }
+
+    private static TaskStateSnapshot snapshotOf(KeyedStateHandle... handles) {
+        return new TaskStateSnapshot(
+                Map.of(
+                        OPERATOR,
+                        OperatorSubtaskState.builder()
+                                .setManagedKeyedState(new StateObjectCollection<>(List.of(handles)))
+                                .build()));
+    }
+
+    private static Map<KeyGroupRange, Path> foldersOf(TaskStateSnapshot staged) {
+        return staged.getSubtaskStateByOperatorID(OPERATOR).getManagedKeyedState().stream()
+                .collect(
+                        Collectors.toMap(
+                                KeyedStateHandle::getKeyGroupRange,
+                                handle ->
+                                        ((IncrementalLocalKeyedStateHandle) handle)
+                                                .getDirectoryStateHandle()
+                                                .getDirectory()));
     }
 
     private StreamStateHandle stored(String content) throws IOException {

@@ -36,6 +36,7 @@ final class EvictionCost {
                 () -> List.of(new JarMount(input, configMaps).check(image, running)));
         cost.findings.addAll(Versions.check(blueprint.flinkVersion(), image, running));
         cost.attempt(Checkpointing.TOPIC, () -> Checkpointing.check(config));
+        cost.attempt(Rescaling.TOPIC, () -> Rescaling.check(config));
         cost.findings.addAll(HandoverKeys.check(settings));
         cost.findings.add(JobManagerGrace.highAvailability(config, settings));
         cost.findings.addAll(JobManagerGrace.check(input, settings));

@@ -107,6 +107,24 @@ class EvictionCostTest {
     }
 
     @Test
+    void anAdaptiveJobOnRocksDbIsToldOfTheOptionsThatItLacks() {
+        String job = "jobmanager.scheduler=adaptive & state.backend.type=rocksdb";
+        String two =
+                job
+                        + " & state.backend.rocksdb.use-ingest-db-restore-mode=true & state.backend.rocksdb.rescaling.use-delete-files-in-range=true";
+        String third = "state.backend.rocksdb.incremental-restore-async-compact-after-rescale";
+
+        assertThat(Rescaling.check(config("state.backend.type=rocksdb"))).isEmpty();
+        assertThat(Rescaling.check(config("jobmanager.scheduler=adaptive"))).isEmpty();
+        assertFinding(
+                Rescaling.check(config(two)).get(0), "WARN NONE", "set to true: " + third + ".");
+        assertFinding(
+                Rescaling.check(config(two + " & " + third + "=true")).get(0),
+                "OK NONE",
+                "whole files");
+    }
+
+    @Test
     void theAnswerIsYesOnlyWithNoObstacleAndNoCondition() {
         Finding harmless = Finding.warn("rights", "");
         Finding small = harmless.cheapIf("it is small");

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** One run of the demo job. */
 public final class Job {
@@ -202,6 +203,24 @@ public final class Job {
         requirements.put(vertex(0), exactly(1));
         requirements.put(vertex(COUNTING_VERTEX), exactly(parallelism));
         rest.send("PUT", path + "/resource-requirements", requirements);
+    }
+
+    /**
+     * As the operator's autoscaler asks: the lower bound only ever falls, so that missing slots
+     * cannot fail the job.
+     */
+    public void autoscale(int parallelism) {
+        ObjectNode requirements = (ObjectNode) rest.get(path + "/resource-requirements");
+        ObjectNode bounds =
+                (ObjectNode) requirements.get(vertex(COUNTING_VERTEX)).get("parallelism");
+        bounds.put("upperBound", parallelism)
+                .put("lowerBound", Math.min(parallelism, bounds.get("lowerBound").asInt()));
+        rest.send("PUT", path + "/resource-requirements", requirements);
+    }
+
+    public boolean runsAt(int parallelism) {
+        return details().at("/vertices/" + COUNTING_VERTEX + "/parallelism").asInt() == parallelism
+                && isRunning();
     }
 
     public void cancel() {

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("matrix")
 class WarmStateFaultsIT {
     private static final int MOVES = Integer.getInteger("moves", 30);
-    private static final int STATE_MB = 24;
+    static final int STATE_MB = 24;
     private static final String THROWN = "The task was told to throw";
 
     /** With one more round, so that each chunk of each key has been read back. */
@@ -230,7 +230,7 @@ class WarmStateFaultsIT {
         Patience.letPass(Duration.ofSeconds(1));
     }
 
-    private static void checkAllStateOf(Job running) {
+    static void checkAllStateOf(Job running) {
         long before = running.journal().distinctRecords();
         await("each chunk of each key to be read")
                 .failFast(
@@ -292,7 +292,7 @@ class WarmStateFaultsIT {
     }
 
     /** Small files and a slow fetch, so that there is a middle of the fetch to hit. */
-    private static Submission session(String name) {
+    static Submission session(String name) {
         return Storage.metered(Disks.withRocksDb(Submission.session(name), 0), "50 mb")
                 .workload("replicaset")
                 .restartingAfter(Duration.ofSeconds(1), Integer.MAX_VALUE)
