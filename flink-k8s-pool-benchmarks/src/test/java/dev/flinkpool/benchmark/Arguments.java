@@ -17,7 +17,7 @@ record Arguments(List<Scenario> scenarios, int drains) {
     static final String USAGE =
             "usage: ./benchmark [--scenarios "
                     + ALL
-                    + "] [--drains 5]\n   or: ./benchmark state|rolling|recovery|upgrade|removal|agent|scale|fleet|releases|savings";
+                    + "] [--drains 5]\n   or: ./benchmark state|sql|rescale|rolling|recovery|upgrade|removal|agent|scale|fleet|day|releases|savings";
 
     static Arguments parse(String... arguments) throws ParseException {
         Options options =

@@ -1,10 +1,8 @@
 package dev.flinkpool.benchmark;
 
 import dev.flinkpool.benchmark.Fleet.Outcome;
-import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.e2e.controlplane.ControlPlane;
 import dev.flinkpool.e2e.controlplane.SharedControlPlane;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -54,32 +52,13 @@ public final class FleetBenchmark {
                                         run ->
                                                 (int)
                                                         run.pauses().stream()
-                                                                .filter(
-                                                                        Scenario
-                                                                                ::movesTheJobManager)
+                                                                .filter(Price.JOB_MANAGER::equals)
                                                                 .count()),
-                                pause(runs, driver.side)));
-    }
-
-    /** Each restart at the median outage that the handover benchmark last measured for its kind. */
-    private static String pause(List<Outcome> runs, Side side) {
-        List<String> drains =
-                Files.exists(HandoverBenchmark.DRAINS)
-                        ? Disk.read(HandoverBenchmark.DRAINS).lines().toList()
-                        : List.of();
-        double seconds = 0;
-        for (Scenario kind : runs.stream().flatMap(run -> run.pauses().stream()).toList()) {
-            List<String> measured =
-                    drains.stream()
-                            .filter(line -> line.startsWith(kind.id() + "," + side.id() + ","))
-                            .toList();
-            if (measured.isEmpty()) {
-                return "First run `./benchmark --scenarios default,jobmanager,shared`";
-            }
-            seconds +=
-                    new Figures(measured, line -> Double.parseDouble(line.split(",")[2])).median();
-        }
-        return Figures.format("%.0f", seconds);
+                                Price.total(
+                                        runs.stream()
+                                                .flatMap(run -> run.pauses().stream())
+                                                .toList(),
+                                        driver.side)));
     }
 
     private static String cell(List<Outcome> runs, ToIntFunction<Outcome> measure) {

@@ -9,6 +9,10 @@ import dev.flinkpool.e2e.controlplane.StockDriver;
 import dev.flinkpool.e2e.sandbox.Autoscalers;
 import dev.flinkpool.flink.StandInJob;
 import dev.flinkpool.plan.JobState;
+import dev.flinkpool.plan.PodId;
+import dev.flinkpool.plan.Slot;
+import dev.flinkpool.plan.Standing;
+import dev.flinkpool.plan.TaskPacking;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,6 +22,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -26,6 +31,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.utils.Serialization;
 
@@ -59,17 +65,18 @@ final class FleetJob implements AutoCloseable {
     /** A TaskManager's boot, and the time within which further losses are the same restart. */
     private static final Duration MOMENT = Duration.ofMillis(500);
 
-    final Fleet.Size size;
+    Fleet.Size size;
     private final FlinkCluster cluster;
     private final Driver driver;
     private final JobManager flink;
     private final AutoCloseable hooks;
     private final StandInJob job = new StandInJob();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final Set<String> released = new HashSet<>();
     private final Set<String> seenPods = new HashSet<>();
     private final List<CompletableFuture<String>> requests = new CopyOnWriteArrayList<>();
     private final AtomicInteger restarts = new AtomicInteger();
-    private final List<Scenario> pauses = new ArrayList<>();
+    private final List<Price> pauses = new ArrayList<>();
     private String jobManagerUid;
     private volatile Instant restartingUntil = Instant.MIN;
 
@@ -120,6 +127,41 @@ final class FleetJob implements AutoCloseable {
         job.enter(JobState.MOVABLE);
     }
 
+    /** Stock Flink gives up as many TaskManagers, but knows nothing of their nodes. */
+    void rescale(int count, Random stocksChoice) {
+        if (count > size.count()) {
+            requests.addAll(flink.requestMany(count - size.count(), size.cpusEach()));
+        } else if (count < size.count()) {
+            List<String> workers = new ArrayList<>(JobManager.granted(requests));
+            flink.deaths().forEach(death -> workers.remove(death.worker()));
+            workers.removeAll(released);
+            Collections.shuffle(workers, stocksChoice);
+            workers.removeAll(
+                    driver.side == Side.POOL
+                            ? keptByTheDriver(count)
+                            : Set.copyOf(workers.subList(0, count)));
+            workers.forEach(flink::release);
+            released.addAll(workers);
+        } else {
+            return;
+        }
+        pauses.add(Price.RESCALE);
+        size = new Fleet.Size(count, size.cpusEach());
+    }
+
+    private Set<String> keptByTheDriver(int count) {
+        Map<PodId, Standing> standings = job.standings();
+        Map<Set<String>, Map<Slot, Long>> groups = new HashMap<>();
+        IntStream.range(0, count).forEach(index -> groups.put(Set.of("" + index), Map.of()));
+        return TaskPacking.of(
+                        standings.keySet().stream()
+                                .map(pod -> Slot.of(pod.name(), pod, Set.of()))
+                                .toList(),
+                        groups,
+                        standings::get)
+                .keySet();
+    }
+
     /** Whether it has all its workers, and no other pod on a node. */
     boolean isWhole() {
         return requests.stream().allMatch(Future::isDone)
@@ -137,14 +179,13 @@ final class FleetJob implements AutoCloseable {
         String current = FlinkCluster.uid(jobManagers().get(0));
         if (!current.equals(jobManagerUid)) {
             jobManagerUid = current;
-            pauses.add(lost > 0 ? Scenario.SHARED : Scenario.JOBMANAGER);
+            pauses.add(Price.JOB_MANAGER);
             lost--;
         }
-        pauses.addAll(Collections.nCopies(Math.max(0, lost), Scenario.DEFAULT));
+        pauses.addAll(Collections.nCopies(Math.max(0, lost), Price.TASK_MANAGER));
     }
 
-    /** Each restart, as the handover benchmark's scenario that measures its cost. */
-    List<Scenario> pauses() {
+    List<Price> pauses() {
         return pauses;
     }
 

@@ -16,7 +16,7 @@ import org.apache.commons.cli.ParseException;
 /** What {@code ./benchmark} runs. Its files are rewritten after each drain. */
 public final class HandoverBenchmark {
     private static final Path OUTPUT = Project.TARGET.resolve("benchmark");
-    static final Path DRAINS = OUTPUT.resolve("drains.csv");
+    private static final Path DRAINS = OUTPUT.resolve("drains.csv");
 
     private final Results results = new Results();
     private final Arguments arguments;

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
@@ -54,7 +55,11 @@ final class ModelAutoscaler {
         client = plane.client();
     }
 
-    void addNode() {
+    void addNodes(int count) {
+        IntStream.range(0, count).forEach(node -> addNode());
+    }
+
+    private void addNode() {
         String name = "worker-" + added++;
         plane.addNode(name, CPUS_PER_NODE, Map.of("group", "workers"), GROUP);
         nodes.add(name);

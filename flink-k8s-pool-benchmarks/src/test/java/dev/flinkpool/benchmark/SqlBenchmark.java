@@ -14,7 +14,7 @@ import org.apache.commons.cli.ParseException;
 /** What a drain costs the readers of a job on Kafka. */
 public final class SqlBenchmark {
     private static final String JOBS = "auctions|bidders|" + SqlSeries.DATA_STREAM;
-    private static final String FORM = Setup.FORM + ":" + JOBS;
+    private static final String FORM = Setup.FORM + ":" + JOBS + "[:<its own number of drains>]";
     private static final String USAGE = "sql [--drains 5] [--rate 1000] [" + FORM + "]...";
     private static final List<String> CASES =
             List.of("stock:auctions", "tuned:auctions", "pool:auctions");
@@ -41,7 +41,7 @@ public final class SqlBenchmark {
                     (line.getArgList().isEmpty() ? CASES : line.getArgList())
                             .stream().distinct().toList();
             for (String one : cases) {
-                if (!one.matches("(" + Setup.FORM + "):(" + JOBS + ")")) {
+                if (!one.matches("(" + Setup.FORM + "):(" + JOBS + ")(:[1-9][0-9]?)?")) {
                     Program.refuse("'" + one + "' is not a case. Write " + FORM + ".", USAGE);
                 }
             }
@@ -60,22 +60,27 @@ public final class SqlBenchmark {
 |---|---|---|---|---|
 """);
         for (String one : cases) {
-            Setup setup = Setup.of(one.split(":")[0]);
+            String[] parts = one.split(":");
+            Setup setup = Setup.of(parts[0]);
             String name = one.replace(':', '-');
+            int count = parts.length > 2 ? Integer.parseInt(parts[2]) : drains;
             SqlSeries series =
-                    new SqlSeries(
-                            setup.applyTo(Series.asInProduction(name)), one.split(":")[1], rate);
+                    new SqlSeries(setup.applyTo(Series.asInProduction(name)), parts[1], rate);
             // A redundant TaskManager would hold the only node that a new JobManager could get.
             for (boolean jobManager :
                     setup == Setup.TUNED ? List.of(false) : List.of(false, true)) {
                 List<SqlSeries.Cost> costs = new ArrayList<>();
-                for (int number = 0; number < drains; number++) {
+                for (int number = 0; number < count; number++) {
                     costs.add(series.drain(number, jobManager));
                     System.out.println(
                             name
                                     + (jobManager ? " JobManager " : " TaskManager ")
                                     + costs.get(number));
                     Disk.write(OUTPUT.resolve(name + ".log"), series.jobManagerLog());
+                }
+                if (parts[1].equals("auctions")) {
+                    (jobManager ? Price.JOB_MANAGER : Price.TASK_MANAGER)
+                            .record(setup, new Figures(costs, SqlSeries.Cost::pause));
                 }
                 table.append(
                         Figures.format(

@@ -79,6 +79,30 @@ final class StateSeries {
                         movesTheJobManager ? episode.start() : episode.lastStop(), cluster));
     }
 
+    /**
+     * Its {@code drain} is the time from the request until the job has stopped for the last time.
+     */
+    Cost rescale(int parallelism) {
+        awaitCalm();
+        long stateBytes = job.checkpoints().at("/latest/completed/state_size").asLong();
+        Episode episode = new Episode(cluster, job);
+        job.autoscale(parallelism);
+        await("the new parallelism", () -> job.runsAt(parallelism));
+        Instant stopped = episode.lastStop();
+        await(
+                "every key",
+                () -> job.journal().keysAdvancedSince(stopped.plusSeconds(1)) == DemoJob.KEYS);
+        Journal journal = job.journal();
+        journal.assertExactlyOnce();
+        List.of(Reason.STATE_NOT_FETCHED, Reason.RESCALE_COMPLETED, Reason.STATE_RESTORED)
+                .forEach(reason -> episode.reports(reason).forEach(System.out::println));
+        return new Cost(
+                journal.longestPauseOfAKeySince(episode.start()),
+                Duration.between(episode.start(), stopped),
+                stateBytes,
+                Storage.bytesReadSince(stopped, cluster));
+    }
+
     String jobManagerLog() {
         return cluster.jobManagerLog();
     }
