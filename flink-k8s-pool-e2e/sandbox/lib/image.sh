@@ -3,7 +3,7 @@
 # A layer is a folder with one tar file, named by its digest. A node is sent only those that it lacks.
 
 PAUSE_IMAGE=sandbox.local/pause:latest
-BASE_LAYER=$CACHE/layer-base-1
+BASE_LAYER=$CACHE/layer-base-2
 # jdk.httpserver is for the Prometheus reporter. Without jdk.jfr, a JVM does not list its classes.
 JAVA_MODULES=java.se,jdk.crypto.ec,jdk.httpserver,jdk.jfr,jdk.management,jdk.management.agent,jdk.naming.dns,jdk.net,jdk.security.auth,jdk.unsupported,jdk.zipfs
 
@@ -43,10 +43,12 @@ fill_base_layer() {
   # RocksDB's native library asks for these by name.
   libc=$(ldd "$root/usr/bin/bash" | awk '$1 ~ /^libc\.so/ {print $3}')
   cp --dereference --parents "${libc%/*}"/lib{dl.so.2,gcc_s.so.1,m.so.6,pthread.so.0,rt.so.1,stdc++.so.6} "$root"
+  # As in Flink's official image. Under glibc's allocator, a TaskManager that reopens RocksDB outgrows its limit.
+  cp --dereference "${libc%/*}/libjemalloc.so.2" "$root/usr/libjemalloc.so"
   printf '%s\n' root:x:0:0::/:/bin/bash flink:x:9999:9999::/opt/flink:/bin/bash >"$root/etc/passwd"
   # Flink names this script as its containers' command.
   # shellcheck disable=SC2016
-  printf '%s\n' '#!/bin/sh' 'exec "$@"' >"$root/docker-entrypoint.sh"
+  printf '%s\n' '#!/bin/sh' 'export LD_PRELOAD=/usr/libjemalloc.so' 'exec "$@"' >"$root/docker-entrypoint.sh"
   chmod 755 "$root/docker-entrypoint.sh"
   seal "$BASE_LAYER" 0
 }

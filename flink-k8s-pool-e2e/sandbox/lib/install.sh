@@ -1,17 +1,17 @@
 # shellcheck shell=bash
 # What the sandbox needs, and getting it from Debian and conda-forge. Progress goes to stderr.
 
-# Each Debian package, with the program that shows it is there.
+# Each Debian package, with the program or file that shows it is there.
 PACKAGES=(
   containerd:containerd runc:runc containernetworking-plugins:/usr/lib/cni/bridge
   iproute2:ip iptables:iptables conntrack:conntrack procps:sysctl util-linux:nsenter
-  socat:socat jq:jq openssl:openssl
+  socat:socat jq:jq openssl:openssl "libjemalloc2:/usr/lib/$(uname -m)-linux-gnu/libjemalloc.so.2"
 )
 
 missing_packages() {
   local entry
   for entry in "${PACKAGES[@]}"; do
-    command -v "${entry#*:}" >/dev/null || echo "${entry%%:*}"
+    command -v "${entry#*:}" >/dev/null || [[ ${entry#*:} == /* && -f ${entry#*:} ]] || echo "${entry%%:*}"
   done
 }
 
