@@ -46,6 +46,7 @@ final class StateSeries {
 
     Cost drain(int number) {
         awaitCalm();
+        awaitACheckpoint();
         long stateBytes = job.checkpoints().at("/latest/completed/state_size").asLong();
         sandbox.nodes().reset();
         String jobManagers = cluster.jobManagerPod().getSpec().getNodeName();
@@ -81,6 +82,7 @@ final class StateSeries {
 
     /**
      * Its {@code drain} is the time from the request until the job has stopped for the last time.
+     * Flink waits for a checkpoint by itself.
      */
     Cost rescale(int parallelism) {
         awaitCalm();
@@ -107,7 +109,7 @@ final class StateSeries {
         return cluster.jobManagerLog();
     }
 
-    /** The job has worked off its backlog, and has completed a checkpoint since. */
+    /** The job has worked off its backlog. */
     private void awaitCalm() {
         await(
                 "the job to catch up",
@@ -118,6 +120,9 @@ final class StateSeries {
                     return journal.keysAdvancedSince(lately) == DemoJob.KEYS
                             && Math.abs(records / (double) (RATE * POLL.toSeconds()) - 1) < 0.1;
                 });
+    }
+
+    private void awaitACheckpoint() {
         long now = System.currentTimeMillis();
         await(
                 "a checkpoint",

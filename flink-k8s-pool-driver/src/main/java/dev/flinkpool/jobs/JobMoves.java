@@ -82,8 +82,14 @@ public final class JobMoves implements JobsPort {
         Map.copyOf(moving)
                 .forEach(
                         (job, one) -> {
-                            if (!byJob.containsKey(job)
-                                    && !(one.isRescaling() && running.contains(job))) {
+                            if (one.isRescaling()
+                                    && !jobs.control(job)
+                                            .flatMap(JobControl::warm)
+                                            .equals(Optional.of(one.control))) {
+                                // Its master has gone, or has registered again.
+                                rescales.remove(job);
+                                end(job);
+                            } else if (!one.isRescaling() && !byJob.containsKey(job)) {
                                 end(job);
                             }
                         });
