@@ -88,8 +88,9 @@ final class SqlSeries {
         long start = episode.start().toEpochMilli();
 
         sandbox.nodes().drain(targets.get(number % targets.size()));
-// Stock Flink starts a pod, deletes it and starts another. With no node to spare, the scheduler may put that off for five minutes.
-sandbox.nodes().reset();
+        // Stock Flink starts a pod, deletes it and starts another. With no node to spare, the
+        // scheduler may put that off for five minutes.
+        sandbox.nodes().reset();
         await("the restart", () -> episode.restores() > 0 && job.isRunning());
         awaitCalmAndACommit();
 
