@@ -1,7 +1,6 @@
 package dev.flinkpool.benchmark;
 
 import dev.flinkpool.benchmark.StateSeries.Cost;
-import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.e2e.sandbox.Project;
 import dev.flinkpool.e2e.sandbox.Sandbox;
@@ -24,7 +23,7 @@ import org.apache.commons.cli.ParseException;
  */
 public final class RescaleBenchmark {
     private static final String USAGE =
-            "rescale [--rounds 3] [--ingest] [" + StateCase.FORM + "]...";
+            "rescale [--rounds 3] [--ingest] [--small-values] [" + StateCase.FORM + "]...";
     private static final List<String> CASES =
             List.of("pool:rocksdb:2x1024", "stock:rocksdb:2x1024");
     private static final List<Integer> ROUND = List.of(2, 4, 3, 4, 2);
@@ -36,6 +35,7 @@ public final class RescaleBenchmark {
         Options options =
                 new Options()
                         .addOption(null, "rounds", true, "for each case")
+                        .addOption(null, "small-values", false, "of 100 bytes, in place of 16 KiB")
                         .addOption(
                                 null,
                                 "ingest",
@@ -45,20 +45,25 @@ public final class RescaleBenchmark {
             CommandLine line = new DefaultParser().parse(options, args);
             int rounds =
                     Program.number(new String[] {line.getOptionValue("rounds", "3")}, USAGE, 3, 99);
-            List<StateCase> cases =
-                    (line.getArgList().isEmpty() ? CASES : line.getArgList())
-                            .stream().distinct().map(StateCase::parse).toList();
+            List<StateCase> cases = StateCase.of(line, CASES);
             if (cases.stream().anyMatch(one -> one.taskManagers() != ROUND.get(0))) {
                 throw new IllegalArgumentException("A round starts on 2 TaskManagers.");
             }
             Sandbox.runAndExit(
-                    "benchmark-rescale", () -> run(cases, rounds, line.hasOption("ingest")));
+                    "benchmark-rescale",
+                    () ->
+                            run(
+                                    cases,
+                                    rounds,
+                                    line.hasOption("ingest"),
+                                    line.hasOption("small-values")));
         } catch (ParseException | IllegalArgumentException e) {
             Program.refuse(e.getMessage(), USAGE);
         }
     }
 
-    private static void run(List<StateCase> cases, int rounds, boolean ingest) {
+    private static void run(
+            List<StateCase> cases, int rounds, boolean ingest, boolean smallValues) {
         StringBuilder table =
                 new StringBuilder(
 """
@@ -75,6 +80,9 @@ public final class RescaleBenchmark {
                             "incremental-restore-async-compact-after-rescale",
                             "rescaling.use-delete-files-in-range")
                     .forEach(key -> job.set("state.backend.rocksdb." + key, ingest));
+            if (smallValues) {
+                job.jobArguments("--value-bytes=100");
+            }
             StateSeries series = new StateSeries(Storage.metered(job, "50 mb"), Scenario.DEFAULT);
             Map<String, List<Cost>> costs = new LinkedHashMap<>();
             for (int round = 0; round < rounds; round++) {
@@ -111,11 +119,7 @@ public final class RescaleBenchmark {
                             costs.values().stream().flatMap(List::stream).toList(),
                             cost -> Figures.seconds(cost.pause())));
             Disk.write(OUTPUT.resolve("summary.md"), table.toString());
-            Sandbox.shared().discardClusters();
-            Command.run(
-                    "rm",
-                    "-rf",
-                    Sandbox.shared().data().resolve(one.id() + "/checkpoints").toString());
+            one.discard();
         }
         System.out.println("\n" + table);
     }

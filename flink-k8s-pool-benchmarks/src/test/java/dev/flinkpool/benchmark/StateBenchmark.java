@@ -1,7 +1,6 @@
 package dev.flinkpool.benchmark;
 
 import dev.flinkpool.benchmark.StateSeries.Cost;
-import dev.flinkpool.e2e.Command;
 import dev.flinkpool.e2e.Disk;
 import dev.flinkpool.e2e.sandbox.Project;
 import dev.flinkpool.e2e.sandbox.Sandbox;
@@ -38,9 +37,7 @@ public final class StateBenchmark {
             CommandLine line = new DefaultParser().parse(options, args);
             int drains =
                     Program.number(new String[] {line.getOptionValue("drains", "3")}, USAGE, 3, 99);
-            List<StateCase> cases =
-                    (line.getArgList().isEmpty() ? CASES : line.getArgList())
-                            .stream().distinct().map(StateCase::parse).toList();
+            List<StateCase> cases = StateCase.of(line, CASES);
             Optional<Path> plugin = Optional.ofNullable(line.getOptionValue("s3")).map(Path::of);
             Scenario scenario =
                     line.hasOption("jobmanager") ? Scenario.JOBMANAGER : Scenario.DEFAULT;
@@ -75,11 +72,7 @@ public final class StateBenchmark {
             }
             table.append(row(one, costs, s3.isEmpty()));
             Disk.write(OUTPUT.resolve("summary.md"), table.toString());
-            Sandbox.shared().discardClusters();
-            Command.run(
-                    "rm",
-                    "-rf",
-                    Sandbox.shared().data().resolve(one.id() + "/checkpoints").toString());
+            one.discard();
         }
         System.out.println("\n" + table);
     }

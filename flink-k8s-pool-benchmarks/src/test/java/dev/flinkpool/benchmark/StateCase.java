@@ -1,9 +1,13 @@
 package dev.flinkpool.benchmark;
 
+import dev.flinkpool.e2e.Command;
+import dev.flinkpool.e2e.sandbox.Sandbox;
 import dev.flinkpool.e2e.sandbox.Submission;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.cli.CommandLine;
 
 /** One row of the state benchmark, written as {@code pool:rocksdb:2x2048}. */
 record StateCase(Setup setup, String backend, int taskManagers, int mebibytesEach) {
@@ -16,7 +20,19 @@ record StateCase(Setup setup, String backend, int taskManagers, int mebibytesEac
                             + Setup.FORM
                             + "):(rocksdb|full|heap|forst|changelog):([12])x([1-9][0-9]{0,4})");
 
-    static StateCase parse(String text) {
+    /** Those on the command line, or else the usual ones. */
+    static List<StateCase> of(CommandLine line, List<String> usual) {
+        return (line.getArgList().isEmpty() ? usual : line.getArgList())
+                .stream().distinct().map(StateCase::parse).toList();
+    }
+
+    /** The next case needs the disk. */
+    void discard() {
+        Sandbox.shared().discardClusters();
+        Command.run("rm", "-rf", Sandbox.shared().data().resolve(id() + "/checkpoints").toString());
+    }
+
+    private static StateCase parse(String text) {
         Matcher parts = TEXT.matcher(text);
         if (!parts.matches()) {
             throw new IllegalArgumentException("'" + text + "' is not a case. Write " + FORM + ".");

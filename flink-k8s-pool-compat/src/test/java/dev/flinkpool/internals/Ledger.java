@@ -54,6 +54,7 @@ final class Ledger {
     volatile boolean failsForGood;
     volatile boolean inputEnds;
     volatile boolean slow;
+    volatile boolean holdsBarriers;
     final AtomicInteger snapshots = new AtomicInteger();
     String countersGroup = "default";
 
@@ -147,7 +148,10 @@ final class Ledger {
         }
 
         @Override
-        public void snapshotState(FunctionSnapshotContext context) {
+        public void snapshotState(FunctionSnapshotContext context) throws InterruptedException {
+            while (ledger.holdsBarriers) {
+                Thread.sleep(10);
+            }
             ledger.snapshots.incrementAndGet();
             ledger.takeTime();
         }

@@ -144,6 +144,23 @@ class RescaleTest {
         assertThat(job.exceptionHistory()).isEmpty();
     }
 
+    @Tag("thorough")
+    @Test
+    void aJobUnderBackPressureScalesOutWithoutItsCheckpoint() throws Exception {
+        start(Map.of()).start();
+        job.addTaskManager();
+        ledger.holdsBarriers = true;
+        job.raiseUpperBoundTo(3).join();
+
+        await().atMost(Duration.ofSeconds(30))
+                .until(driver::toString, all -> job.isRunning() && job.taskManagers().size() == 3);
+        ledger.holdsBarriers = false;
+        assertThat(awaitReport(Reason.RESCALE_NO_CHECKPOINT)).contains("no checkpoint in 10 s");
+        assertThat(awaitReport(Reason.RESCALE_COMPLETED)).contains("It restarted once");
+        assertThat(job.exceptionHistory()).isEmpty();
+        awaitNewRecords();
+    }
+
     private MiniDriver start(Map<String, String> settings) throws Exception {
         setup.pipeline = ledger::addPipeline;
         setup.cluster.putAll(

@@ -22,6 +22,7 @@ import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.runtime.jobmaster.SlotInfo;
 import org.apache.flink.runtime.scheduler.adaptive.JobSchedulingPlan;
 import org.apache.flink.runtime.scheduler.adaptive.allocator.JobAllocationsInformation;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Plans the rescale that one job's adaptive scheduler has decided on. Its public methods may be
@@ -34,7 +35,9 @@ public final class RescaleControl {
     private final Scheduling scheduling;
     private final JobActivity activity;
     private final Executor mainThread;
-    private List<Object> plannedFor = List.of();
+    private List<Object> plannedDemand = List.of();
+    private Set<PodId> plannedLeavers = Set.of();
+    private RescaleHold.@Nullable Restart plannedRestart;
     private int version;
 
     RescaleControl(
@@ -86,8 +89,7 @@ public final class RescaleControl {
     boolean release(int planned) {
         return planned == version
                 && activity.now() == Activity.UNDISTURBED
-                && !plannedFor.isEmpty()
-                && plannedFor.get(0).equals(demand())
+                && plannedDemand.equals(demand())
                 && hold.latest().orElseThrow().release();
     }
 
@@ -112,8 +114,11 @@ public final class RescaleControl {
                         .map(Slot::taskManager)
                         .filter(id -> standings.getOrDefault(id, Standing.PLAIN).leaving())
                         .collect(toSet());
-        List<Object> inputs = List.of(demand(), leavers, restart);
-        if (!inputs.equals(plannedFor) || warm.places.rescale().isEmpty()) {
+        List<Object> demand = demand();
+        if (!demand.equals(plannedDemand)
+                || !leavers.equals(plannedLeavers)
+                || !restart.equals(plannedRestart)
+                || warm.places.rescale().isEmpty()) {
             JobSchedulingPlan flinks =
                     allocator
                             .flinks
@@ -127,7 +132,9 @@ public final class RescaleControl {
                             flinks,
                             allocator,
                             packs ? standings : null));
-            plannedFor = inputs;
+            plannedDemand = demand;
+            plannedLeavers = leavers;
+            plannedRestart = restart;
             version++;
         }
         List<Slot> after = warm.places.slots();
@@ -167,7 +174,7 @@ public final class RescaleControl {
     }
 
     private void dropLayout() {
-        plannedFor = List.of();
+        plannedDemand = List.of();
         warm.places.rescaleTo(null);
     }
 

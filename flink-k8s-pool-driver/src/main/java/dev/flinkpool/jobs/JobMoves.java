@@ -14,6 +14,7 @@ import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Readiness;
 import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.Successor;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -134,8 +135,16 @@ public final class JobMoves implements JobsPort {
 
     @Override
     public CompletableFuture<?> checkpoint(String job) {
+        return checkpoint(job, () -> {});
+    }
+
+    /**
+     * @param whenOver runs once it has completed or failed, before anything of it is fetched
+     */
+    CompletableFuture<?> checkpoint(String job, Runnable whenOver) {
         return ifMoving(job, MovingJob::beforeCheckpoint)
                 .thenCompose(told -> jobs.checkpoint(job))
+                .whenComplete((done, failure) -> whenOver.run())
                 .thenCompose(done -> ifMoving(job, MovingJob::catchUp));
     }
 
@@ -223,6 +232,10 @@ public final class JobMoves implements JobsPort {
                                                     return null;
                                                 })));
         return FutureUtils.waitForAll(answers).thenApply(done -> all);
+    }
+
+    Duration timeToTransferStateOf(String job) {
+        return context.rate.timeFor(jobs.stateShare(job), context.now());
     }
 
     Recovery recoveryOf(String job, Instant since) {

@@ -5,10 +5,8 @@ import dev.flinkpool.internals.RescaleControl;
 import dev.flinkpool.plan.Activity;
 import dev.flinkpool.plan.JobMove;
 import dev.flinkpool.plan.JobState;
-import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Readiness;
-import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Recovery;
 import dev.flinkpool.plan.RescaleTiming;
 import dev.flinkpool.plan.RescaleView;
@@ -16,7 +14,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -47,6 +44,7 @@ final class Rescale {
     private final RescaleControl control;
     private final JobMove move;
     private final RescaleTiming timing;
+    private final RescaleReport report;
     private final Map<PodId, StandbyPreparation> targets = new HashMap<>();
     private @Nullable RescaleView view;
     private CompletableFuture<?> look = CompletableFuture.completedFuture(true);
@@ -55,11 +53,15 @@ final class Rescale {
     private CompletableFuture<?> cutover = CompletableFuture.completedFuture(true);
     private Instant failedAt = Instant.MIN;
     private int failures;
-    private String change = "";
-    private String leftBecause = "";
+
+    /** When the oldest checkpoint that is still awaited was asked for. */
+    private @Nullable Instant awaitedSince;
+
+    private boolean hurries;
+    private boolean leftToFlink;
     private @Nullable Instant cutAt;
     private boolean sharesACutover;
-    private boolean ended;
+    private boolean hasNoLayout;
 
     Rescale(MoveContext context, JobMoves moves, String id, JobControl job, Instant since) {
         this.context = context;
@@ -68,6 +70,7 @@ final class Rescale {
         this.since = since;
         this.control = job.rescaling().orElseThrow();
         this.move = JobMove.of(id, Map.of(), null);
+        this.report = new RescaleReport(context, id, since);
         this.timing = new RescaleTiming(context.settings.handoverTimeout());
     }
 
@@ -86,17 +89,25 @@ final class Rescale {
             lookAgain();
         }
         RescaleView latest = view;
-        if (latest == null || agents == null || latest.version() == 0 || !leftBecause.isEmpty()) {
+        if (latest == null || agents == null || latest.version() == 0 || leftToFlink) {
             return;
         }
         if (mayFetch(agents, latest)) {
             prepare(agents, latest, leavers);
         }
-        if (cutover.isDone()
-                && context.hasPassed(CHECKPOINT_RETRY, failedAt)
-                && isDue(latest, leavers)) {
+        if (!isDue(latest, leavers)) {
+            return;
+        }
+        Duration patience =
+                RescaleTiming.patienceForCheckpoint(moves.timeToTransferStateOf(move.job()));
+        if (awaitedSince != null && context.hasPassed(patience, awaitedSince) && !hurries) {
+            hurries = true;
+            report.goesWithoutCheckpoint(patience);
+            cutover = CompletableFuture.completedFuture(true);
+        }
+        if (cutover.isDone() && !sharesACutover && context.hasPassed(CHECKPOINT_RETRY, failedAt)) {
             cutover =
-                    moves.checkpoint(move.job())
+                    (hurries ? CompletableFuture.completedFuture(true) : checkpoint())
                             .thenComposeAsync(
                                     done -> cutOverIfStillDue(latest, leavers), context.mainThread)
                             .whenCompleteAsync(this::tried, context.mainThread);
@@ -104,7 +115,7 @@ final class Rescale {
     }
 
     boolean hasEnded() {
-        return ended;
+        return hasNoLayout || report.hasOutcome();
     }
 
     /** It changes whenever TaskManagers are to get other tasks. */
@@ -121,10 +132,7 @@ final class Rescale {
      * it waits for them.
      */
     Readiness readiness(Set<PodId> leavers) {
-        if (cutAt != null
-                || !leftBecause.isEmpty()
-                || (view != null && view.version() == 0)
-                || isTooLarge()) {
+        if (cutAt != null || leftToFlink || (view != null && view.version() == 0) || isTooLarge()) {
             return Readiness.ALWAYS;
         }
         if (view == null) {
@@ -155,13 +163,8 @@ final class Rescale {
 
     /** Call once, also if the job's master has gone. */
     void end() {
-        if (!ended) {
-            report(
-                    Notice.of(
-                            Reason.RESCALE_CALLED_OFF,
-                            String.format(
-                                    "The rescale of job %s is no longer followed, since the job has ended, or Flink has decided afresh.",
-                                    move.job())));
+        if (!hasNoLayout) {
+            report.lost();
         }
         control.forgetPlan();
         targets.values().forEach(StandbyPreparation::end);
@@ -179,37 +182,23 @@ final class Rescale {
             leaveToFlink(
                     "it could not be laid out: "
                             + MoveContext.causeOf(Objects.requireNonNull(failure)));
-            ended = true;
+            hasNoLayout = true;
         } else if (!latest.since().equals(since)) {
             cutAt = latest.since();
         } else if (latest.endedAt() != null) {
             cutAt = latest.endedAt();
-            noteEnd(latest);
+            if (latest.activity() == Activity.STOPPING || latest.activity() == Activity.ENDING) {
+                report.yielded(latest.activity());
+            }
         } else {
             view = latest;
-            if (!latest.change().equals(change)) {
-                change = latest.change();
-                context.say(
-                        Reason.RESCALE_STARTED,
-                        "Job %s is to go %s. It runs on %s.",
-                        move.job(),
-                        change,
-                        isTooLarge()
-                                ? "for one checkpoint only, since its state could not be fetched within handover.timeout"
-                                : "until its state is there");
-            }
+            report.planned(latest.change(), isTooLarge());
         }
     }
 
-    private void noteEnd(RescaleView last) {
-        if (last.activity() == Activity.STOPPING || last.activity() == Activity.ENDING) {
-            report(
-                    Notice.of(
-                            Reason.RESCALE_CALLED_OFF,
-                            String.format(
-                                    "The rescale of job %s yields, since the job is %s.",
-                                    move.job(), last.activity().explanation())));
-        }
+    private CompletableFuture<?> checkpoint() {
+        awaitedSince = Objects.requireNonNullElse(awaitedSince, context.now());
+        return moves.checkpoint(move.job(), () -> awaitedSince = null);
     }
 
     /**
@@ -220,7 +209,7 @@ final class Rescale {
         if (copies == null && latest.activity() == Activity.UNDISTURBED && !isTooLarge()) {
             copies =
                     agents.job.usesRocksDb()
-                            ? moves.checkpoint(move.job())
+                            ? checkpoint()
                             : CompletableFuture.completedFuture(true);
         }
         return copies != null && (copies.isDone() || context.hasPassed(COPIES_PATIENCE, since));
@@ -259,7 +248,7 @@ final class Rescale {
     }
 
     private CompletableFuture<Boolean> cutOverIfStillDue(RescaleView planned, Set<PodId> leavers) {
-        if (cutAt != null || ended || !isDue(planned, leavers)) {
+        if (cutAt != null || hasEnded() || !isDue(planned, leavers)) {
             return CompletableFuture.completedFuture(false);
         }
         return job.rescale(planned.version());
@@ -271,7 +260,10 @@ final class Rescale {
             // One that fails while the job is busy with something else says nothing about
             // checkpoints.
             boolean counts =
-                    cutAt == null && view != null && view.activity() == Activity.UNDISTURBED;
+                    cutAt == null
+                            && !sharesACutover
+                            && view != null
+                            && view.activity() == Activity.UNDISTURBED;
             if (counts && ++failures == MOST_FAILED_CHECKPOINTS) {
                 leaveToFlink("its checkpoints fail: " + MoveContext.causeOf(failure));
             }
@@ -282,50 +274,23 @@ final class Rescale {
     }
 
     private void leaveToFlink(String why) {
-        leftBecause = why;
+        leftToFlink = true;
         control.leaveToFlink();
-        context.say(
-                Reason.RESCALE_LEFT_TO_FLINK,
-                "Flink rescales job %s by itself, since %s.",
-                move.job(),
-                why);
+        report.leftToFlink(why);
     }
 
     private void awaitRecovery(Instant stopped) {
         Recovery recovery = moves.recoveryOf(move.job(), stopped);
         Instant running = recovery.runningSince();
-        if (ended) {
+        if (hasEnded()) {
             return;
         }
         if (running != null && running.isAfter(stopped)) {
-            Duration pause = Duration.between(stopped, running);
-            report(
-                    Notice.of(
-                                    Reason.RESCALE_COMPLETED,
-                                    String.format(
-                                            Locale.ROOT,
-                                            sharesACutover
-                                                    ? "Job %s has gone %s, as its resource requirements asked. It restarted once, and stood still for %d ms%s."
-                                                    : "Job %s was to go %s, but restarted before all was ready. It stood still for %d ms%s.",
-                                            move.job(),
-                                            change,
-                                            pause.toMillis(),
-                                            recovery.phasesSince(stopped)))
-                            .timed(Duration.between(since, stopped), pause));
+            report.completed(stopped, running, recovery, sharesACutover);
             moves.resumed(move.job());
         } else if (recovery.kind() != Recovery.Kind.PENDING
                 || context.hasPassed(context.settings.handoverTimeout(), stopped)) {
-            report(
-                    Notice.of(
-                            Reason.RESCALE_CALLED_OFF,
-                            String.format(
-                                    "Job %s has not run again at its new parallelism.",
-                                    move.job())));
+            report.notResumed();
         }
-    }
-
-    private void report(Notice outcome) {
-        ended = true;
-        context.observer.notice(outcome);
     }
 }

@@ -33,6 +33,7 @@ public enum Reason {
     RESCALE_STARTED("RescaleStarted", false),
     RESCALE_COMPLETED("RescaleCompleted", false),
     RESCALE_CALLED_OFF("RescaleCalledOff", false),
+    RESCALE_NO_CHECKPOINT("RescaleNoCheckpoint", false),
     RESCALE_LEFT_TO_FLINK("RescaleLeftToFlink", true),
     PLANNED_RESTART("PlannedRestart", false),
     NO_PLANNED_RESTARTS("NoPlannedRestarts", true),

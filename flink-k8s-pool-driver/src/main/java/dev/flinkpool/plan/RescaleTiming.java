@@ -3,6 +3,7 @@ package dev.flinkpool.plan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 
 /** Decides when a held rescale takes its last checkpoint, and restarts the job. */
@@ -11,6 +12,9 @@ public final class RescaleTiming {
      * Flink 1.20 decides at the first new slot. The others are worth a wait that costs no pause.
      */
     static final Duration SLOT_PATIENCE = Duration.ofSeconds(30);
+
+    private static final Duration LEAST_CHECKPOINT_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration MOST_CHECKPOINT_PATIENCE = Duration.ofSeconds(30);
 
     private final Duration timeout;
 
@@ -32,6 +36,17 @@ public final class RescaleTiming {
                         || (prepared
                                 && !awaitsSlots(rescale, now)
                                 && Collections.disjoint(leavers, rescale.targets().keySet())));
+    }
+
+    /**
+     * A job mostly scales out because it is under back-pressure, where a checkpoint can take
+     * minutes. Stock Flink does not wait so long.
+     *
+     * @param upload the time that a TaskManager's whole state would take
+     */
+    public static Duration patienceForCheckpoint(Duration upload) {
+        return Collections.min(
+                List.of(LEAST_CHECKPOINT_PATIENCE.plus(upload), MOST_CHECKPOINT_PATIENCE));
     }
 
     /** The last fifth is left for the checkpoint. */

@@ -67,6 +67,7 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
 
     private final String folder;
     private final int ballastMb;
+    private final int valueBytes;
 
     @SuppressWarnings("NullAway.Init")
     private transient ValueState<Long> count;
@@ -79,7 +80,8 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
 
     private transient @Nullable FileChannel partition;
 
-    CountingTask(String folder, int ballastMb) {
+    CountingTask(String folder, int ballastMb, int valueBytes) {
+        this.valueBytes = valueBytes;
         this.folder = folder;
         this.ballastMb = ballastMb;
     }
@@ -89,7 +91,7 @@ public final class CountingTask extends KeyedProcessFunction<Long, Long, Long>
         count =
                 context.getKeyedStateStore()
                         .getState(new ValueStateDescriptor<>("count", Types.LONG));
-        ballast = new Ballast(context.getKeyedStateStore(), ballastMb);
+        ballast = new Ballast(context.getKeyedStateStore(), ballastMb, valueBytes);
     }
 
     @Override

@@ -29,6 +29,7 @@ public final class DemoJob {
                         .addRequiredOption(null, "folder", true, "shared by all TaskManagers")
                         .addOption(null, "rate", true, "records a second")
                         .addOption(null, "ballast-mb", true, "extra keyed state, in MiB")
+                        .addOption(null, "value-bytes", true, "of each of its values")
                         .addOption(null, "second-ballast-mb", true, "that of a second operator");
         CommandLine line = new DefaultParser().parse(options, args);
         int rate = number(line, "rate", 1, DEFAULT_RATE);
@@ -45,7 +46,11 @@ public final class DemoJob {
                         .setParallelism(1)
                         .setMaxParallelism(1)
                         .keyBy(number -> number % KEYS, Types.LONG)
-                        .process(new CountingTask(folder, ballastMb))
+                        .process(
+                                new CountingTask(
+                                        folder,
+                                        ballastMb,
+                                        number(line, "value-bytes", 1, Ballast.USUAL_CHUNK_BYTES)))
                         .uid("count")
                         .name("count");
         int secondMb = number(line, "second-ballast-mb", 0, 0);

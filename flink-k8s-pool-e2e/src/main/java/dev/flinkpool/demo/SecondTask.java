@@ -22,7 +22,7 @@ final class SecondTask extends KeyedProcessFunction<Long, Long, Long>
 
     @Override
     public void initializeState(FunctionInitializationContext context) {
-        ballast = new Ballast(context.getKeyedStateStore(), ballastMb);
+        ballast = new Ballast(context.getKeyedStateStore(), ballastMb, Ballast.USUAL_CHUNK_BYTES);
     }
 
     @Override
