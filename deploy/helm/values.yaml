@@ -38,6 +38,8 @@ alerts:
   missingFor: 10m
   # How long a cluster may keep an autoscaler from its nodes.
   protectedFor: 6h
+  # How long a move may pause a job.
+  longPauseSeconds: 10
   # How long an alert about something that has happened stays on.
   window: 30m
 

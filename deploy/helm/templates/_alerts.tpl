@@ -40,7 +40,23 @@ groups:
         labels: {{ toJson $alerts.labels }}
         annotations:
           summary: "An eviction in {{ $cluster }} was not handed over: {{ "{{ $labels.outcome }}" }}."
-          description: "The events of the JobManager's Deployment, and its log, say why."
+          description: "flink-pool status says why."
+      - alert: FlinkPoolPauseWasLong
+        expr: >-
+          max by (namespace, app) (max_over_time(flink_jobmanager_k8sPool_recentPauseMillis[{{ $alerts.window }}])) / 1000
+          > {{ $alerts.longPauseSeconds }}
+        labels: {{ toJson $alerts.labels }}
+        annotations:
+          summary: "A move has paused a job of {{ $cluster }} for {{ "{{ $value | humanizeDuration }}" }}."
+          description: "flink-pool status gives the pause by phase, and flink-pool check what would shorten it."
+      - alert: FlinkPoolMoveWasCold
+        expr: >-
+          count by (namespace, app)
+          {{ include "pool.rose" (list `flink_jobmanager_k8sPool_coldMoves` $alerts.window) }}
+        labels: {{ toJson $alerts.labels }}
+        annotations:
+          summary: "A job of {{ $cluster }} stood still while its state was downloaded."
+          description: "flink-pool status shows the move, and the JobManager's log says why."
       - alert: FlinkPoolDriverFailing
         expr: >-
           count by (namespace, app, reason)

@@ -18,7 +18,7 @@ import org.apache.commons.cli.ParseException;
 /** What a drain costs a job with real state, behind storage that takes time to read. */
 public final class StateBenchmark {
     private static final String USAGE =
-            "state [--drains 3] [--jobmanager] [--s3 <Flink's S3 plug-in>] ["
+            "state [--drains 3] [--jobmanager] [--estimate] [--s3 <Flink's S3 plug-in>] ["
                     + StateCase.FORM
                     + "]...";
     private static final List<String> CASES =
@@ -32,6 +32,7 @@ public final class StateBenchmark {
                 new Options()
                         .addOption(null, "drains", true, "for each case")
                         .addOption(null, "jobmanager", false, "drain its node, under HA")
+                        .addOption(null, "estimate", false, "ask `check` before each drain")
                         .addOption(null, "s3", true, "use SeaweedFS through this plug-in");
         try {
             CommandLine line = new DefaultParser().parse(options, args);
@@ -43,14 +44,24 @@ public final class StateBenchmark {
                     line.hasOption("jobmanager") ? Scenario.JOBMANAGER : Scenario.DEFAULT;
             Sandbox.runAndExit(
                     "benchmark-state",
-                    () -> run(cases, scenario, drains, plugin.map(SeaweedS3::new)));
+                    () ->
+                            run(
+                                    cases,
+                                    scenario,
+                                    drains,
+                                    line.hasOption("estimate"),
+                                    plugin.map(SeaweedS3::new)));
         } catch (ParseException | IllegalArgumentException e) {
             Program.refuse(e.getMessage(), USAGE);
         }
     }
 
     private static void run(
-            List<StateCase> cases, Scenario scenario, int drains, Optional<SeaweedS3> s3) {
+            List<StateCase> cases,
+            Scenario scenario,
+            int drains,
+            boolean estimate,
+            Optional<SeaweedS3> s3) {
         StringBuilder table =
                 new StringBuilder(
                         """
@@ -66,6 +77,10 @@ public final class StateBenchmark {
                             scenario);
             List<Cost> costs = new ArrayList<>();
             for (int number = 0; number < drains; number++) {
+                if (estimate && one.setup() == Setup.POOL) {
+                    System.out.println(
+                            one.id() + " estimated pause: " + series.estimatedPause() + " s");
+                }
                 costs.add(series.drain(number));
                 System.out.println(one.id() + " " + costs.get(number));
                 Disk.write(OUTPUT.resolve(one.id() + ".log"), series.jobManagerLog());

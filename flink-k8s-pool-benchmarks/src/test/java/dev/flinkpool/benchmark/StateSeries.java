@@ -4,6 +4,7 @@ import dev.flinkpool.demo.DemoJob;
 import dev.flinkpool.e2e.Patience;
 import dev.flinkpool.e2e.sandbox.Episode;
 import dev.flinkpool.e2e.sandbox.FlinkCluster;
+import dev.flinkpool.e2e.sandbox.FlinkPoolCommand;
 import dev.flinkpool.e2e.sandbox.Job;
 import dev.flinkpool.e2e.sandbox.Journal;
 import dev.flinkpool.e2e.sandbox.Sandbox;
@@ -15,6 +16,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.IntSupplier;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.utils.Serialization;
 
 /** One job that keeps rewriting its state, drained again and again. */
 final class StateSeries {
@@ -86,6 +89,7 @@ final class StateSeries {
      */
     Cost rescale(int parallelism) {
         awaitCalm();
+        await("a checkpoint", () -> job.checkpoints().at("/latest/completed").isObject());
         long stateBytes = job.checkpoints().at("/latest/completed/state_size").asLong();
         Episode episode = new Episode(cluster, job);
         job.autoscale(parallelism);
@@ -103,6 +107,30 @@ final class StateSeries {
                 Duration.between(episode.start(), stopped),
                 stateBytes,
                 Storage.bytesReadSince(stopped, cluster));
+    }
+
+    /** The pause that `check` expects of the next drain. Prints how long the command takes. */
+    double estimatedPause() {
+        awaitCalm();
+        awaitACheckpoint();
+        timed("status");
+        return Serialization.unmarshal(timed("check"), JsonNode.class)
+                .at("/estimates/0")
+                .required("pauseSeconds")
+                .asDouble();
+    }
+
+    private String timed(String command) {
+        Instant start = Instant.now();
+        String json =
+                new FlinkPoolCommand(Submission.FLINK_2, cluster.name())
+                        .run(command, cluster.name(), "-o", "json")
+                        .orThrow();
+        System.out.print(
+                Figures.format(
+                        "%s took %.2f s%n",
+                        command, Figures.seconds(Duration.between(start, Instant.now()))));
+        return json;
     }
 
     String jobManagerLog() {

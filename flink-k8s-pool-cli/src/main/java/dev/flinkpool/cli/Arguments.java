@@ -22,8 +22,8 @@ final class Arguments {
                     "",
                     "Commands:",
                     "  preview   Print the workloads and RBAC that a configuration needs, or its errors. Offline.",
-                    "  check     Test a namespace for a configuration: version, rights, CRDs, quotas and budgets.",
-                    "  status    Show pools and TaskManagers, and why one is missing. Without an id, every cluster.",
+                    "  check     Ask the cluster whether a configuration works, and what a drain would cost.",
+                    "  status    Show pods, jobs and moves, and why a pod is missing. Without an id, every cluster.",
                     "  savings   Show the nodes that an autoscaler could give back, and what stands in the way.",
                     "",
                     "Options:",
@@ -35,6 +35,7 @@ final class Arguments {
                     "      --context NAME     A context of that file",
                     "  -o, --output FORMAT    text or json",
                     "      --rbac             preview: print only the RBAC, for kubectl apply",
+                    "  -w, --watch           status: go on to print what changes",
                     "      --node NAME        status: say why this node cannot be removed",
                     "  -A, --all-namespaces   status: list every cluster, its version and why it is protected",
                     "      --threshold SHARE  savings: the autoscaler's utilization threshold. Default: 0.5",
@@ -60,6 +61,7 @@ final class Arguments {
                     .addOption(null, "context", true, "")
                     .addOption("o", "output", true, "")
                     .addOption(null, "rbac", false, "")
+                    .addOption("w", "watch", false, "")
                     .addOption(null, "node", true, "")
                     .addOption("A", "all-namespaces", false, "")
                     .addOption(null, "threshold", true, "")
@@ -116,6 +118,10 @@ final class Arguments {
         for (Command command : Command.values()) {
             if (command.name().equalsIgnoreCase(words.get(0))) {
                 allowOnly("rbac", command == Command.PREVIEW, "preview");
+                allowOnly(
+                        "watch",
+                        command == Command.STATUS && !allNamespaces() && node().isEmpty(),
+                        "the status of one cluster or namespace");
                 allowOnly("node", command == Command.STATUS, "status");
                 allowOnly("threshold", command == Command.SAVINGS, "savings");
                 allowOnly(
@@ -140,6 +146,14 @@ final class Arguments {
 
     Optional<String> node() {
         return single("node");
+    }
+
+    boolean watches() {
+        return line.hasOption("watch");
+    }
+
+    Optional<String> clusterId() {
+        return line.getArgList().stream().skip(1).findFirst();
     }
 
     boolean allNamespaces() {
@@ -171,9 +185,7 @@ final class Arguments {
             }
             keys.put(property.substring(0, equals), property.substring(equals + 1));
         }
-        line.getArgList().stream()
-                .skip(1)
-                .forEach(id -> keys.put(KubernetesConfigOptions.CLUSTER_ID.key(), id));
+        clusterId().ifPresent(id -> keys.put(KubernetesConfigOptions.CLUSTER_ID.key(), id));
         Map.of(
                         "namespace", KubernetesConfigOptions.NAMESPACE,
                         "kubeconfig", KubernetesConfigOptions.KUBE_CONFIG_FILE,
@@ -183,11 +195,7 @@ final class Arguments {
     }
 
     private void refuseNarrowing(String wide) {
-        Optional<String> narrow =
-                line.getArgList().stream()
-                        .skip(1)
-                        .findFirst()
-                        .or(() -> node().map(name -> "--node"));
+        Optional<String> narrow = clusterId().or(() -> node().map(name -> "--node"));
         if (narrow.isPresent()) {
             throw CommandException.usage(
                     wide + " covers every cluster. Leave '" + narrow.get() + "' out.");

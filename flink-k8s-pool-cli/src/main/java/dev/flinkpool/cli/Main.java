@@ -14,6 +14,7 @@ import dev.flinkpool.cli.savings.Savings;
 import dev.flinkpool.cli.status.FleetStatus;
 import dev.flinkpool.cli.status.NamespaceStatus;
 import dev.flinkpool.cli.status.NodeStatus;
+import dev.flinkpool.cli.status.Watch;
 import dev.flinkpool.compat.JarVersion;
 import dev.flinkpool.kube.KubeApi;
 import java.io.InputStream;
@@ -84,6 +85,9 @@ public final class Main {
                                 : "flink-k8s-pool " + version + "\n");
                 return Exit.OK.code;
             }
+            if (arguments.command() == Arguments.Command.STATUS && arguments.watches()) {
+                return watch(arguments);
+            }
             Report report = execute(arguments);
             out.print(json ? asJson(report.json()) : report.text());
             return report.exit().code;
@@ -99,12 +103,43 @@ public final class Main {
         }
     }
 
+    private int watch(Arguments arguments) {
+
+        Configuration keys = read(arguments).configuration();
+        try (KubernetesClient client = connect(keys)) {
+            Watch.run(
+                    () ->
+                            NamespaceStatus.read(
+                                    client, keys.getOptional(KubernetesConfigOptions.CLUSTER_ID)),
+                    Optional.<Function<Report, String>>of(report -> asJson(report.json()))
+                            .filter(any -> arguments.wantsJson()),
+                    out,
+                    err);
+        }
+        return Exit.OK.code;
+    }
+
+    private Input read(Arguments arguments) {
+        return Input.read(arguments.file().or(() -> defaultFolder), arguments.overrides(), in);
+    }
+
     private Report execute(Arguments arguments) {
         Arguments.Command command = arguments.command();
-        Input input =
-                Input.read(arguments.file().or(() -> defaultFolder), arguments.overrides(), in);
+        Input input = read(arguments);
         if (command == Arguments.Command.PREVIEW) {
             return new Preview(new Blueprint(input), arguments.onlyRbac());
+        }
+        if (command == Arguments.Command.CHECK
+                && arguments.file().isEmpty()
+                && arguments.clusterId().isPresent()) {
+            return withClient(
+                    input,
+                    client ->
+                            Check.ofCluster(
+                                    client,
+                                    arguments.clusterId().get(),
+                                    input,
+                                    arguments.overrides()));
         }
         if (command == Arguments.Command.CHECK) {
             Blueprint blueprint = new Blueprint(input);

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** An API server on loopback that can only list: by namespace and labels, and in pages. */
+/** An API server on loopback that can only get and list: by namespace and labels, and in pages. */
 final class ListServer implements BeforeEachCallback, AfterEachCallback {
     private static final String KUBECONFIG =
             """
@@ -63,9 +63,12 @@ final class ListServer implements BeforeEachCallback, AfterEachCallback {
 
     /** Runs the command against this server. */
     Run run(String line) {
-        return Run.of(
-                Stream.concat(Stream.of(line.split(" ")), Stream.of("--kubeconfig=" + kubeconfig))
-                        .toArray(String[]::new));
+        return Run.of(words(line));
+    }
+
+    String[] words(String line) {
+        return Stream.concat(Stream.of(line.split(" ")), Stream.of("--kubeconfig=" + kubeconfig))
+                .toArray(String[]::new);
     }
 
     private void answer(HttpExchange exchange) throws IOException {
@@ -90,6 +93,11 @@ final class ListServer implements BeforeEachCallback, AfterEachCallback {
     }
 
     private Object page(String path, Map<String, String> query) {
+        for (HasMetadata object : objects) {
+            if (path.endsWith("/" + object.getPlural() + "/" + object.getMetadata().getName())) {
+                return object;
+            }
+        }
         Map<String, String> labels = pairs(query.getOrDefault("labelSelector", ""), ",");
         List<HasMetadata> all =
                 objects.stream()

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +81,36 @@ class SavingsTest {
     }
 
     @Test
+    void karpenterHasNoThresholdAndEvictsFlinksOwnPods() {
+        api.add(
+                node("base"),
+                bare("base", "1"),
+                flinkConfig(ORDERS, "config.yaml", CHECKPOINTS + HA));
+        api.add(with(node("full"), "metadata: {labels: {karpenter.sh/nodepool: a}}"));
+        api.add(service("full", "5"), stockTaskManager(ORDERS, "full"));
+
+        assertThat(rows(report().get("nodes"), "node", "autoscaler", "givenBack"))
+                .containsExactly("full karpenter now");
+    }
+
+    @Test
+    void itCountsWhatFreeSlotsHold() {
+        api.add(node("a"));
+        Stream.generate(() -> pooledTaskManager(ORDERS, "a", "Free: its job can be handed over"))
+                .limit(3)
+                .forEach(api::add);
+        api.add(
+                Yaml.as(
+                        ConfigMap.class,
+                        "metadata: {name: orders-pool-status, namespace: shop, labels: {flink-k8s-pool/status: 'true'}}\ndata: {slots: '6', slotsInUse: '3'}"));
+
+        assertThat(api.run("savings").out())
+                .contains(
+                        "3 of 6 slots are free, and hold 1.5 CPUs and 1.5 GiB.",
+                        "would not need: 1.");
+    }
+
+    @Test
     void aHigherThresholdLetsAFullerNodeGo() {
         api.add(node("base"), bare("base", "1"), node("half"), service("half", "4"));
 
@@ -126,7 +157,7 @@ class SavingsTest {
             textBlock =
                     """
                     spec: {volumes: [{name: a, emptyDir: {}}]}                     | with-driver | local-storage
-                    metadata: {annotations: {karpenter.sh/do-not-disrupt: 'true'}} | after-fixes | own-mark
+                    metadata: {annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: 'false'}} | after-fixes | own-mark
                     metadata: {labels: {guarded: 'yes'}}                           | after-fixes | budget
                     {metadata: {annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: b}}, spec: {volumes: [{name: a, emptyDir: {}}]}} | after-fixes | local-storage
                     """)
@@ -266,6 +297,8 @@ class SavingsTest {
                     status --threshold 0.5   | --threshold goes with savings
                     status -A orders         | Leave 'orders' out
                     status -A --node a       | Leave '--node' out
+                    check --watch            | --watch goes with
+                    status -A --watch        | --watch goes with
                     check -A                 | --all-namespaces goes with status and savings
                     """)
     void wrongUsageIsNamedBeforeAnythingIsRead(String line, String message) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.status.ClusterStatus;
 import dev.flinkpool.cli.status.NodeStatus;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -119,6 +120,45 @@ class StatusTest {
         assertThat(status.json().get("problems").toString()).contains(why);
     }
 
+    @ParameterizedTest
+    @CsvSource({"60, OK, s left.", "-1, PROBLEM, Its time is up."})
+    void aPodThatStartsForAMoveIsNoProblemWhileTheMoveHasTime(
+            int secondsLeft, Exit exit, String text) {
+        ConfigMap published = published(1, "", "0");
+        published
+                .getData()
+                .put(
+                        "moves",
+                        "[{\"what\": \"orders-x\", \"phase\": \"starting\", \"waitsFor\": \"a standby runs\", \"deadline\": \"%s\"}]"
+                                .formatted(Instant.now().plusSeconds(secondsLeft)));
+
+        ClusterStatus status = new ClusterStatus(jobManager(1), published, null, List.of());
+
+        assertThat(status.exit()).isEqualTo(exit);
+        assertThat(status.text()).contains("Phase: starting. It waits until a standby runs.", text);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '\'',
+            textBlock =
+                    """
+                    [{"outcome": "completed", "cold": true, "pauseMillis": 23000, "later": 1}] | completed, cold   23.0 s
+                    [{"outcome": "noStandby", "detail": "a\\u001b[2J\\nb"}]                      | Not clean
+                    [null, {"what": null, "since": "never", "phaseMillis": {"slots": null}}]   | Last moves
+                    [{"pauseMillis": "long"}]                                                  | is damaged
+                    [{                                                                         | is damaged
+                    """)
+    void storedMovesAreShownAsTextWhateverTheyHold(String moves, String text) {
+        ConfigMap published = published(0, "", "0");
+        published.getData().put("moves", moves);
+
+        assertThat(new ClusterStatus(jobManager(1), published, null, List.of()).text())
+                .contains(text)
+                .doesNotContain("\u001b");
+    }
+
     @Test
     void aProtectedTaskManagerHoldsItsNodeWithTheDriversReason() {
         Pod pod = pod(OWNED, "", "phase: Running");
@@ -139,7 +179,7 @@ class StatusTest {
                     """
                     labels: {component: taskmanager}                              | ""  | set kubernetes.pool.workload
                     annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'} | "" | Nothing on node
-                    OWNED, annotations: {karpenter.sh/do-not-disrupt: 'true'}     | ""  | which the driver did not write
+                    OWNED, annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: 'false'}     | ""  | which the driver did not write
                     OWNED, deletionTimestamp: '2030-01-01T00:05:00Z'              | ""  | goes by 2030-01-01T00:05:00Z
                     OWNED, labels: {guarded: 'yes'}                               | ""  | budget guard allows no eviction
                     OWNED                        | volumes: [{name: a, emptyDir: {}}]   | local volumes [a]

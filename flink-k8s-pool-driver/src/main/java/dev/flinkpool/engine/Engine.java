@@ -108,6 +108,11 @@ public final class Engine {
         LeaderTransfers.reopen(transfer, handovers);
     }
 
+    /** Call before {@link #start}, if the last leader has gone and left only a record. */
+    public void report(LeaderTransfer unfinished) {
+        LeaderTransfers.reopen(unfinished, handovers);
+    }
+
     /** This JobManager has been told to stop. {@link FlinkPort#resign} follows by the deadline. */
     public void leaderStops(LeaderExit news) {
         intake.leaderStops(news);

@@ -3,8 +3,10 @@ package dev.flinkpool.engine;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.plan.Exit;
 import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.JobMove;
+import dev.flinkpool.plan.MoveReport;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Outcome;
 import dev.flinkpool.plan.PodId;
@@ -43,6 +45,7 @@ final class Handover {
 
     private final Set<Leaver> leavers;
     private final Duration timeout;
+    private final Exit origin;
     private HandoverPhase phase = HandoverPhase.STARTING;
     private @Nullable Instant checkpointingSince;
     private @Nullable Cutover cutover;
@@ -50,11 +53,17 @@ final class Handover {
     /** The next leader goes on with it, so this one reports no outcome. */
     boolean passedOn;
 
+    /** What it has last waited for before the cutover. */
+    String waitsFor = "";
+
+    @Nullable MoveReport reported;
+
     Handover(String id, Collection<? extends Leaver> leavers, Instant openedAt, Duration timeout) {
         this.id = id;
         this.leavers = new LinkedHashSet<>(leavers);
         this.openedAt = openedAt;
         this.timeout = timeout;
+        this.origin = leavers.iterator().next().exit();
     }
 
     HandoverPhase phase() {
@@ -174,6 +183,29 @@ final class Handover {
                         cutover().took.toMillis(),
                         verdict.detail());
         return notice(outcome.reason(), text).timed(cutover().took, verdict.pause());
+    }
+
+    /**
+     * @param outcome null until it has ended
+     */
+    MoveReport standing(@Nullable Verdict outcome) {
+        return MoveReport.builder()
+                .id(id)
+                .what(names())
+                .why(origin.cause().explanation())
+                .since(cutover == null ? origin.since() : cutover.at.minus(cutover.took))
+                .jobs(jobs())
+                .phase(phase)
+                .waitsFor(
+                        phase.isBeforeCutover()
+                                ? waitsFor
+                                : phase == HandoverPhase.RESUMING
+                                        ? "its jobs run again"
+                                        : "the old pods have stopped")
+                .deadline(outcome == null ? deadline() : openedAt)
+                .cutAt(cutover == null ? null : cutover.at)
+                .verdict(outcome == null && cutover != null ? cutover.verdict : outcome)
+                .build();
     }
 
     /** A report that names this handover. The text has no full stop. */

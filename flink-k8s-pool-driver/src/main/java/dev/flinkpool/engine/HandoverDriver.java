@@ -8,6 +8,7 @@ import dev.flinkpool.plan.HandoverPlanner;
 import dev.flinkpool.plan.HandoverStep;
 import dev.flinkpool.plan.JobMove;
 import dev.flinkpool.plan.LeaverView;
+import dev.flinkpool.plan.MoveReport;
 import dev.flinkpool.plan.MoveStatus;
 import dev.flinkpool.plan.Notice;
 import dev.flinkpool.plan.Outcome;
@@ -83,6 +84,13 @@ final class HandoverDriver {
         if (handover.phase() == HandoverPhase.RESUMING) {
             awaitJobs(handover);
         }
+        if (handovers.all().contains(handover)) {
+            MoveReport latest = handover.standing(null);
+            if (!latest.equals(handover.reported)) {
+                handover.reported = latest;
+                context.observer.moved(latest);
+            }
+        }
     }
 
     private void prepare(Handover handover) {
@@ -96,6 +104,10 @@ final class HandoverDriver {
             timeOut(handover, step.detail());
         } else {
             handover.waitIn(step.phase(), context.now());
+            handover.waitsFor =
+                    handover.jobManager()
+                            .map(leader -> leader.waitsFor(step))
+                            .orElse(step.detail());
             step.checkpoint().forEach(checkpoints::take);
             handover.jobManager()
                     .ifPresent(

@@ -168,6 +168,7 @@ final class Handovers {
         }
         handover.enter(verdict.outcome().phase());
         context.observer.notice(handover.report(verdict));
+        context.observer.moved(handover.standing(verdict));
     }
 
     private static void keepUntil(@Nullable Worker standby, Instant until) {

@@ -1,16 +1,18 @@
 package dev.flinkpool.engine;
 
+import dev.flinkpool.plan.MoveReport;
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Occupancy;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.plan.Status;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Hears what the driver does. It is called on the engine's thread, and must not block. */
 public interface Observer {
     enum Counted {
-        /** Bytes that standbys have read from checkpoint storage while their jobs ran. */
-        FETCHED_AHEAD,
+
         /** Bytes of keyed state that restarted tasks had to wait for. */
         FETCHED_AFTER_CUTOVER,
         /** API calls that were refused or went unanswered. */
@@ -30,6 +32,23 @@ public interface Observer {
     default void protectedWorkers(Map<ProtectionCause, Integer> counts) {}
 
     default void count(Counted what, long more) {}
+
+    /** Called for a move that is under way when it has changed, and once when it has ended. */
+    default void moved(MoveReport move) {}
+
+    default void fetchedAhead(String job, long moreBytes) {}
+
+    /**
+     * Called when a moved job runs again.
+     *
+     * @param shareBytes one TaskManager's share of its state
+     * @param downloadedBytes null if no agent has counted them
+     */
+    default void restored(
+            String job, long shareBytes, @Nullable Long downloadedBytes, boolean cold) {}
+
+    /** Called at most once a second. */
+    default void occupancy(Occupancy occupancy) {}
 
     /**
      * Something has failed that should not have.

@@ -2,7 +2,9 @@ package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.ClusterPort;
 import dev.flinkpool.engine.Engine;
+import java.util.Optional;
 import java.util.concurrent.Executor;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 
 /** The driver's way to a cluster. A test may put a model here. */
 public interface Backend {
@@ -19,6 +21,13 @@ public interface Backend {
 
     /** Starts to feed the engine. On return, the first lists are with the engine's thread. */
     void watch(Engine engine) throws Exception;
+
+    /**
+     * The last leader's move, as far as it can be told from the cluster. Ask after {@link #watch}.
+     */
+    default Optional<LeaderTransfer> lastLeadersMove() {
+        return Optional.empty();
+    }
 
     /** Deletes the JobManager's Deployment, and with it all that it owns. */
     void deleteCluster();

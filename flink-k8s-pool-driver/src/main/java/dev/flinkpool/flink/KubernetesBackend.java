@@ -42,6 +42,7 @@ import org.apache.flink.kubernetes.entrypoint.KubernetesWorkerResourceSpecFactor
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClient;
 import org.apache.flink.kubernetes.kubeclient.FlinkKubeClientFactory;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
+import org.apache.flink.kubernetes.pool.LeaderTransfer;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.utils.Constants;
 import org.apache.flink.kubernetes.utils.KubernetesUtils;
@@ -70,6 +71,8 @@ final class KubernetesBackend implements Backend {
     private @Nullable LastRelease lastRelease;
     private @Nullable JobManagerMarks marks;
     private @Nullable Deployment deployment;
+    private @Nullable StatusMap statusMap;
+    private Optional<LeaderTransfer> lastLeadersMove = Optional.empty();
 
     KubernetesBackend(
             Configuration flinkConfig, PoolSettings settings, @Nullable String webInterfaceUrl) {
@@ -123,6 +126,8 @@ final class KubernetesBackend implements Backend {
                         (pool, spec, taken) -> factory.build(pool, processSpec(spec), spec, taken));
         StatusMap status = StatusMap.open(kube, factory.owner());
         observers.add(status);
+        observers.add(status.activity);
+        statusMap = status;
         marks =
                 new JobManagerMarks(
                         kube,
@@ -183,9 +188,13 @@ final class KubernetesBackend implements Backend {
                                     kube.onEngineThread(
                                             () -> engine.view().budgetsChanged(workloads)));
         }
-        JobManagerPods.list(kube.client(), clusterId, "0")
-                .ownNode()
-                .ifPresent(engine.view()::ownNodeIs);
+        JobManagerPods listed = JobManagerPods.list(kube.client(), clusterId, "0");
+        listed.ownNode().ifPresent(engine.view()::ownNodeIs);
+        lastLeadersMove =
+                Objects.requireNonNull(statusMap)
+                        .activity
+                        .lead(listed)
+                        .filter(any -> settings.handoverEnabled());
         OperatorAutoscaler.follow(
                 kube, Objects.requireNonNull(deployment), settings, engine::setEvictionInterval);
         Objects.requireNonNull(pools).feed(engine::setPools);
@@ -193,6 +202,11 @@ final class KubernetesBackend implements Backend {
         if (settings.evictionPolicy() != EvictionPolicy.NONE) {
             jobManagers.keep();
         }
+    }
+
+    @Override
+    public Optional<LeaderTransfer> lastLeadersMove() {
+        return lastLeadersMove;
     }
 
     @Override

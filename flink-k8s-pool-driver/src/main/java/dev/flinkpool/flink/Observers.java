@@ -1,7 +1,9 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.engine.Observer;
+import dev.flinkpool.plan.MoveReport;
 import dev.flinkpool.plan.Notice;
+import dev.flinkpool.plan.Occupancy;
 import dev.flinkpool.plan.Protection;
 import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.plan.Reason;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,6 +64,27 @@ public final class Observers implements Observer {
     @Override
     public void count(Counted what, long more) {
         tell(member -> member.count(what, more));
+    }
+
+    @Override
+    public void moved(MoveReport move) {
+        tell(member -> member.moved(move));
+    }
+
+    @Override
+    public void fetchedAhead(String job, long moreBytes) {
+        tell(member -> member.fetchedAhead(job, moreBytes));
+    }
+
+    @Override
+    public void restored(
+            String job, long shareBytes, @Nullable Long downloadedBytes, boolean cold) {
+        tell(member -> member.restored(job, shareBytes, downloadedBytes, cold));
+    }
+
+    @Override
+    public void occupancy(Occupancy occupancy) {
+        tell(member -> member.occupancy(occupancy));
     }
 
     @Override

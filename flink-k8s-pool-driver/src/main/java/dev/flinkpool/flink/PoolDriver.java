@@ -119,7 +119,11 @@ public final class PoolDriver implements ResourceManagerDriver<PoolWorker> {
         engine = started;
         backend.watch(started);
         loop.applyInputs();
-        adapter.session().flatMap(LeaderSession::begin).ifPresent(started::inherit);
+        adapter.session()
+                .flatMap(LeaderSession::begin)
+                .ifPresentOrElse(
+                        started::inherit,
+                        () -> backend.lastLeadersMove().ifPresent(started::report));
         List<PoolWorker> adopted = new ArrayList<>();
         started.start().forEach(pod -> adopted.add(remember(new PoolWorker(pod, null, false))));
         LOG.info("Adopted {} TaskManager pods from earlier JobManagers.", adopted.size());

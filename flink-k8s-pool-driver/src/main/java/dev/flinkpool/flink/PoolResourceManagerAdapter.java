@@ -7,6 +7,7 @@ import dev.flinkpool.jobs.JobMoves;
 import dev.flinkpool.plan.PodId;
 import dev.flinkpool.plan.Usage;
 import dev.flinkpool.plan.WorkerEnd;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -22,6 +23,7 @@ final class PoolResourceManagerAdapter implements ResourceManagerAdapter {
     private final HeldRequirements requirements;
     private final LeaderSession session;
     private List<String> declaredReturning = List.of();
+    private Instant nextOccupancy = Instant.MIN;
 
     PoolResourceManagerAdapter(
             PoolDriver driver,
@@ -104,6 +106,15 @@ final class PoolResourceManagerAdapter implements ResourceManagerAdapter {
         registrations.letThrough();
         requirements.endOverdue();
         workers.keepJobsOffClosedWorkers();
+        if (driver.clock().instant().isAfter(nextOccupancy)) {
+            nextOccupancy = driver.clock().instant().plusSeconds(1);
+            driver.observers()
+                    .guard(
+                            "count the jobs and slots",
+                            () ->
+                                    driver.observers()
+                                            .occupancy(workers.occupancy(moves.statuses())));
+        }
         List<String> returning = driver.engine().returning();
         if (!returning.equals(declaredReturning)) {
             declaredReturning = returning;

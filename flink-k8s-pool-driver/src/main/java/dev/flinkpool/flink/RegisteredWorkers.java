@@ -1,6 +1,7 @@
 package dev.flinkpool.flink;
 
 import dev.flinkpool.internals.PendingTaskManagers;
+import dev.flinkpool.plan.Occupancy;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -100,6 +101,11 @@ final class RegisteredWorkers {
 
     void keepJobsOffClosedWorkers() {
         closed.tellJobs(driver.closedWorkers(), this::jobsOn);
+    }
+
+    Occupancy occupancy(Map<String, String> jobs) {
+        int all = slots.getNumberRegisteredSlots();
+        return Occupancy.of(jobs, all - slots.getNumberFreeSlots(), all);
     }
 
     Set<String> jobsOn(PoolWorker worker) {

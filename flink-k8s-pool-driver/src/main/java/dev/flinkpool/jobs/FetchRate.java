@@ -7,8 +7,8 @@ import java.time.Instant;
  * How fast a standby is expected to fetch: as the last one did that fetched enough to tell. A slow
  * rate protects large jobs, so no later move may correct it, and it has to expire.
  */
-final class FetchRate {
-    static final long ASSUMED_BYTES_PER_SECOND = 100 << 20;
+public final class FetchRate {
+    public static final long ASSUMED_BYTES_PER_SECOND = 100 << 20;
 
     /** A shorter or smaller fetch shows the storage's latency, and little of its throughput. */
     private static final Duration TELLING_TIME = Duration.ofSeconds(5);

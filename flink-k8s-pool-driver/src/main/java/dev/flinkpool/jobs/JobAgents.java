@@ -1,9 +1,7 @@
 package dev.flinkpool.jobs;
 
-import dev.flinkpool.engine.Observer;
 import dev.flinkpool.internals.WarmControl;
 import dev.flinkpool.plan.PodId;
-import dev.flinkpool.plan.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,9 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Has all of a moving job's TaskManagers keep their state at hand, and reports what they restored.
- */
+/** Has all of a moving job's TaskManagers keep their state at hand, and asks what they restored. */
 final class JobAgents {
     private static final Logger LOG = LoggerFactory.getLogger(JobAgents.class);
     private static final Duration RENEWAL = Duration.ofSeconds(AgentGateway.LEASE_SECONDS / 3);
@@ -77,7 +73,7 @@ final class JobAgents {
      * A leaver no longer answers, and has restored nothing. An agent that is missed cleans up by
      * itself.
      */
-    void finish() {
+    CompletableFuture<RestoreTally> finish() {
         List<CompletableFuture<RestoreTally>> tallies = new ArrayList<>();
         agents.values()
                 .forEach(
@@ -86,36 +82,20 @@ final class JobAgents {
                                         connection
                                                 .thenCompose(agent -> agent.finish(job.id))
                                                 .exceptionally(gone -> RestoreTally.NOTHING)));
-        CompletableFuture<?> unused =
-                FutureUtils.combineAll(tallies)
-                        .thenApply(
-                                all ->
-                                        all.stream()
-                                                .reduce(RestoreTally.NOTHING, RestoreTally::plus))
-                        .thenAcceptAsync(this::report, context.mainThread);
+        return FutureUtils.combineAll(tallies)
+                .thenApply(
+                        all ->
+                                all.stream()
+                                        .filter(
+                                                any ->
+                                                        !JobOutline.keepsStateRemote(
+                                                                job.stateBackend))
+                                        .reduce(RestoreTally.NOTHING, RestoreTally::plus));
     }
 
     /** So that the report does not wait for a process that has gone. */
     void hasLeft(PodId leaver) {
         agents.remove(leaver);
-    }
-
-    private void report(RestoreTally tally) {
-        if (tally.localBytes + tally.downloadedBytes > 0
-                && !JobOutline.keepsStateRemote(job.stateBackend)) {
-            context.observer.count(Observer.Counted.FETCHED_AFTER_CUTOVER, tally.downloadedBytes);
-            context.say(
-                    Reason.STATE_RESTORED,
-                    "Job %s found %s of its state on local disks, and downloaded %s after the cutover.%s",
-                    job.id,
-                    MoveContext.mebibytes(tally.localBytes),
-                    MoveContext.mebibytes(tally.downloadedBytes),
-                    tally.fallback.isEmpty()
-                            ? ""
-                            : " Flink downloaded a task's state itself, since "
-                                    + tally.fallback
-                                    + ".");
-        }
     }
 
     private CompletableFuture<?> follow(AgentGateway agent) {

@@ -49,6 +49,7 @@ public final class JobMoves implements JobsPort {
     private final MoveContext context;
     private final Jobs jobs;
     private final PlannedRestarts restarts;
+    private final RestoreReports restores;
     private final Map<String, MovingJob> moving = new HashMap<>();
 
     /** When Flink last decided to rescale each job. */
@@ -58,6 +59,11 @@ public final class JobMoves implements JobsPort {
         this.context = context;
         this.jobs = jobs;
         this.restarts = restarts;
+        this.restores = new RestoreReports(context, jobs);
+    }
+
+    public Map<String, String> statuses() {
+        return jobs.statuses();
     }
 
     public JobState stateOf(String job) {
@@ -99,6 +105,7 @@ public final class JobMoves implements JobsPort {
                 move -> controlToPrepare(move).ifPresent(control -> begin(move.job(), control)));
         moving.forEach(
                 (job, one) -> one.want(byJob.getOrDefault(job, List.of()), leaversOf(job, moves)));
+        restores.askAboutTheOthers(moving::containsKey);
     }
 
     @Override
@@ -177,6 +184,7 @@ public final class JobMoves implements JobsPort {
      */
     @Override
     public void resumed(String job) {
+        restores.resumed(job);
         if (jobs.control(job).isPresent() && jobs.state(job).takesCheckpoints()) {
             CompletableFuture<?> unused =
                     jobs.checkpoint(job)
@@ -284,7 +292,8 @@ public final class JobMoves implements JobsPort {
     }
 
     private void end(String job) {
-        Optional.ofNullable(moving.remove(job)).ifPresent(MovingJob::end);
+        Optional.ofNullable(moving.remove(job))
+                .ifPresent(one -> restores.moveEnded(job, one.end()));
     }
 
     private CompletableFuture<?> ifMoving(

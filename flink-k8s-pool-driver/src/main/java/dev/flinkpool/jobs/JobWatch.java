@@ -62,6 +62,8 @@ final class JobWatch {
     private boolean asking;
     private Instant answeredAt = Instant.MIN;
     private int failures;
+    private String status = "UNKNOWN";
+    private Instant nextStatus = Instant.MIN;
 
     JobWatch(
             JobMasterCalls master,
@@ -105,6 +107,23 @@ final class JobWatch {
 
     CompletableFuture<?> checkpoint() {
         return master.checkpoint().get().whenCompleteAsync((done, failure) -> {}, mainThread);
+    }
+
+    /** Flink's own word. It costs one cheap call, also for a job whose state is no longer read. */
+    String status() {
+        if (clock.instant().isAfter(nextStatus)) {
+            nextStatus = Instant.MAX;
+            CompletableFuture<?> unused =
+                    master.status()
+                            .get()
+                            .whenCompleteAsync(
+                                    (told, failure) -> {
+                                        status = told == null ? "UNKNOWN" : told.name();
+                                        nextStatus = clock.instant().plus(INTERVAL);
+                                    },
+                                    mainThread);
+        }
+        return status;
     }
 
     long stateShare() {

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.clusterframework.types.ResourceID;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +87,18 @@ public final class Jobs {
 
     public Set<String> ids() {
         return Set.copyOf(masters.keySet());
+    }
+
+    /** Flink's state of each job, by id. */
+    public Map<String, String> statuses() {
+        return ids().stream()
+                .collect(
+                        Collectors.toMap(
+                                job -> job,
+                                job ->
+                                        Optional.ofNullable(watchOf(job))
+                                                .map(JobWatch::status)
+                                                .orElse("UNKNOWN")));
     }
 
     JobState state(String job) {

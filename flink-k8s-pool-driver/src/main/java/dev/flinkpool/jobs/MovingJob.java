@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.apache.flink.kubernetes.pool.RestoreTally;
 import org.apache.flink.runtime.clusterframework.types.AllocationID;
 import org.apache.flink.util.concurrent.FutureUtils;
 import org.jspecify.annotations.Nullable;
@@ -180,11 +181,13 @@ final class MovingJob {
         rescale = next;
     }
 
-    void end() {
+    CompletableFuture<RestoreTally> end() {
         endRescale();
         control.forgetPlaces();
         byStandby.values().forEach(StandbyPreparation::end);
-        Optional.ofNullable(agents).ifPresent(JobAgents::finish);
+        return agents == null
+                ? CompletableFuture.completedFuture(RestoreTally.NOTHING)
+                : agents.finish();
     }
 
     private void endRescale() {

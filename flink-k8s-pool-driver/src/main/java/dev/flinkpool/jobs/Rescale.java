@@ -3,6 +3,7 @@ package dev.flinkpool.jobs;
 import dev.flinkpool.internals.JobControl;
 import dev.flinkpool.internals.RescaleControl;
 import dev.flinkpool.plan.Activity;
+import dev.flinkpool.plan.HandoverPhase;
 import dev.flinkpool.plan.JobMove;
 import dev.flinkpool.plan.JobState;
 import dev.flinkpool.plan.PodId;
@@ -82,6 +83,7 @@ final class Rescale {
      */
     void advance(@Nullable JobAgents agents, Set<PodId> leavers) {
         if (cutAt != null) {
+            report.stands(HandoverPhase.RESUMING, "the job runs again", cutAt);
             awaitRecovery(cutAt);
             return;
         }
@@ -89,6 +91,9 @@ final class Rescale {
             lookAgain();
         }
         RescaleView latest = view;
+        if (latest != null && !hasNoLayout) {
+            reportWait(latest, readiness(leavers));
+        }
         if (latest == null || agents == null || latest.version() == 0 || leftToFlink) {
             return;
         }
@@ -163,11 +168,28 @@ final class Rescale {
 
     /** Call once, also if the job's master has gone. */
     void end() {
-        if (!hasNoLayout) {
-            report.lost();
-        }
+        report.lost();
         control.forgetPlan();
         targets.values().forEach(StandbyPreparation::end);
+    }
+
+    private void reportWait(RescaleView latest, Readiness readiness) {
+        if (readiness.since() == null) {
+            report.stands(
+                    HandoverPhase.PREPARING,
+                    "its TaskManagers have their state"
+                            + (readiness.progress().isEmpty()
+                                    ? ""
+                                    : ": one " + readiness.progress()),
+                    null);
+        } else if (!cutover.isDone()) {
+            report.stands(HandoverPhase.CHECKPOINTING, "a checkpoint completes", null);
+        } else {
+            report.stands(
+                    HandoverPhase.STARTING,
+                    latest.hasAllSlots() ? "the job can restart" : "it has its slots",
+                    null);
+        }
     }
 
     private void lookAgain() {
@@ -290,7 +312,7 @@ final class Rescale {
             moves.resumed(move.job());
         } else if (recovery.kind() != Recovery.Kind.PENDING
                 || context.hasPassed(context.settings.handoverTimeout(), stopped)) {
-            report.notResumed();
+            report.notResumed(stopped);
         }
     }
 }

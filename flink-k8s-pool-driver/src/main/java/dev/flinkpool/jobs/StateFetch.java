@@ -1,6 +1,5 @@
 package dev.flinkpool.jobs;
 
-import dev.flinkpool.engine.Observer;
 import dev.flinkpool.internals.StateFiles;
 import dev.flinkpool.plan.CatchUp;
 import dev.flinkpool.plan.JobMove;
@@ -227,8 +226,8 @@ final class StateFetch {
             catchUp.failed(why, context.now()).ifPresent(this::announceEnd);
             return false;
         }
-        context.observer.count(
-                Observer.Counted.FETCHED_AHEAD, Math.max(0, progress.readBytes - latest.readBytes));
+        context.observer.fetchedAhead(
+                move.job(), Math.max(0, progress.readBytes - latest.readBytes));
         latest = progress;
         if (progress.failure.isEmpty()) {
             catchUp.see(progress.missingBytes, progress.warm, context.now())

@@ -1,7 +1,9 @@
 package dev.flinkpool.kube;
 
 import dev.flinkpool.pod.Marks;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
@@ -24,12 +26,22 @@ public final class ExclusiveClaims implements Consumer<Pod> {
 
     @Override
     public void accept(Pod admitted) {
-        Metadata.each(admitted.getSpec().getVolumes())
+        note(admitted, this::read);
+    }
+
+    /** The claims that all pods of its template mount. */
+    public static Stream<String> sharedBy(Pod pod) {
+        return Metadata.each(pod.getSpec().getVolumes())
                 .flatMap(volume -> Stream.ofNullable(volume.getPersistentVolumeClaim()))
                 .map(PersistentVolumeClaimVolumeSource::getClaimName)
                 // A StatefulSet names each pod's own claims so.
-                .filter(claim -> !claim.endsWith("-" + admitted.getMetadata().getName()))
-                .filter(this::isExclusive)
+                .filter(claim -> !claim.endsWith("-" + pod.getMetadata().getName()));
+    }
+
+    public static void note(
+            Pod admitted, Function<String, Optional<PersistentVolumeClaim>> claims) {
+        sharedBy(admitted)
+                .filter(name -> claims.apply(name).filter(ExclusiveClaims::isExclusive).isPresent())
                 .findFirst()
                 .ifPresent(
                         claim ->
@@ -38,19 +50,21 @@ public final class ExclusiveClaims implements Consumer<Pod> {
                                         .put(Marks.EXCLUSIVE_CLAIM_ANNOTATION, claim));
     }
 
-    private boolean isExclusive(String name) {
+    private static boolean isExclusive(PersistentVolumeClaim claim) {
+        return Metadata.each(claim.getSpec().getAccessModes())
+                .noneMatch(mode -> mode.endsWith("Many"));
+    }
+
+    private Optional<PersistentVolumeClaim> read(String name) {
         try {
-            PersistentVolumeClaim claim =
-                    mayRead() ? api.client().persistentVolumeClaims().withName(name).get() : null;
-            return claim != null
-                    && Metadata.each(claim.getSpec().getAccessModes())
-                            .noneMatch(mode -> mode.endsWith("Many"));
+            return Optional.ofNullable(
+                    mayRead() ? api.client().persistentVolumeClaims().withName(name).get() : null);
         } catch (KubernetesClientException e) {
             LOG.warn(
                     "Could not read volume claim {}, so it is taken to be shared: {}",
                     name,
                     KubeApi.describe(e));
-            return false;
+            return Optional.empty();
         }
     }
 

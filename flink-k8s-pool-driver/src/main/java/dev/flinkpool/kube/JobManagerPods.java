@@ -132,6 +132,19 @@ public final class JobManagerPods {
         return nodes.stream().findAny().filter(node -> nodes.size() == 1);
     }
 
+    /** Empty if its own pod cannot be told from another. */
+    String ownName() {
+        return own.size() == 1 ? own.get(0).getMetadata().getName() : "";
+    }
+
+    boolean hasLeft(String name) {
+        return all.stream()
+                .noneMatch(
+                        pod ->
+                                !pod.isMarkedForDeletion()
+                                        && pod.getMetadata().getName().equals(name));
+    }
+
     public boolean successorSharesItsNode() {
         return ownIfDeleted()
                 .map(old -> old.getSpec().getNodeName())

@@ -92,16 +92,24 @@ public final class KubeApi implements AutoCloseable {
      * @param purpose completes "Could not ..."
      */
     public void repeat(String purpose, Duration interval, Runnable blocking) {
-        Runnable guarded =
-                () -> {
-                    Reply<Boolean> reply = attempt(Executors.callable(blocking, true));
-                    if (reply.value().isEmpty()) {
-                        LOG.warn("Could not {}; will try again. {}", purpose, reply.detail());
-                    }
-                };
         Object unused =
                 threads.scheduleWithFixedDelay(
-                        guarded, 0, interval.toMillis(), TimeUnit.MILLISECONDS);
+                        () -> attemptOrLog(purpose, blocking),
+                        0,
+                        interval.toMillis(),
+                        TimeUnit.MILLISECONDS);
+    }
+
+    /** Makes one more of the calls that are repeated, at once. */
+    void once(String purpose, Runnable blocking) {
+        threads.execute(() -> attemptOrLog(purpose, blocking));
+    }
+
+    private static void attemptOrLog(String purpose, Runnable blocking) {
+        Reply<Boolean> reply = attempt(Executors.callable(blocking, true));
+        if (reply.value().isEmpty()) {
+            LOG.warn("Could not {}; will try again. {}", purpose, reply.detail());
+        }
     }
 
     /**

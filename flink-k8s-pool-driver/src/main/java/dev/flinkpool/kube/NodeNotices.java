@@ -19,7 +19,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a Node whether it is about to be drained, and whether its machine will end. */
-final class NodeNotices {
+public final class NodeNotices {
     static final Duration AWS_NOTICE = Duration.ofMinutes(2);
 
     /** That of Azure and Google Cloud. */
@@ -92,7 +92,7 @@ final class NodeNotices {
                                                                 || handoverTaints.contains(key)))
                 .deleted(node.isMarkedForDeletion())
                 .spot(spot)
-                .provisioned(!Objects.requireNonNullElse(spec.getProviderID(), "").isEmpty())
+                .provisioned(isProvisioned(node))
                 .ending(
                         preemption
                                 .flatMap(NodeNotices::ofAks)
@@ -106,6 +106,12 @@ final class NodeNotices {
                                                         .findFirst())
                                 .orElse(null))
                 .build();
+    }
+
+    /** No autoscaler manages a node that has no provider id. */
+    public static boolean isProvisioned(Node node) {
+        return node.getSpec() != null
+                && !Objects.requireNonNullElse(node.getSpec().getProviderID(), "").isEmpty();
     }
 
     private Optional<Ending> ofTaint(Taint taint, boolean spot) {

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 
 /** Tells what a starting pod waits for that another pod of its template may have. */
-final class PodWaits {
+public final class PodWaits {
 
     private PodWaits() {}
 
@@ -16,23 +16,32 @@ final class PodWaits {
      * @param refusal the scheduler's words, if it has found no node
      */
     static Optional<Blockage.Cause> of(Pod pod, Optional<String> refusal) {
-        boolean exclusive = !Metadata.annotation(pod, Marks.EXCLUSIVE_CLAIM_ANNOTATION).isEmpty();
+
         if (refusal.isEmpty()) {
-            return exclusive && awaitsItsVolumes(pod)
+            return hasExclusiveClaim(pod) && awaitsItsVolumes(pod)
                     ? Optional.of(Blockage.Cause.CLAIM)
                     : Optional.empty();
         }
         String words = refusal.get();
-        if (exclusive || words.contains("ReadWriteOncePod")) {
+        return words.contains("ReadWriteOncePod")
+                ? Optional.of(Blockage.Cause.CLAIM)
+                : withNoNode(pod, words.contains("anti-affinity"), words.contains("free ports"));
+    }
+
+    /** For a pod that no node takes. `flink-pool check` asks this ahead of time. */
+    public static Optional<Blockage.Cause> withNoNode(
+            Pod pod, boolean shunned, boolean portIsTaken) {
+        if (hasExclusiveClaim(pod)) {
             return Optional.of(Blockage.Cause.CLAIM);
         }
-        boolean shunned = words.contains("anti-affinity");
         if (NodeRules.namesItsNodes(pod.getSpec()) || (shunned && shunsWholeZones(pod))) {
             return Optional.of(Blockage.Cause.PLACE);
         }
-        return shunned || words.contains("free ports")
-                ? Optional.of(Blockage.Cause.NEIGHBOURS)
-                : Optional.empty();
+        return shunned || portIsTaken ? Optional.of(Blockage.Cause.NEIGHBOURS) : Optional.empty();
+    }
+
+    public static boolean hasExclusiveClaim(Pod pod) {
+        return !Metadata.annotation(pod, Marks.EXCLUSIVE_CLAIM_ANNOTATION).isEmpty();
     }
 
     /** The kubelet makes a pod's sandbox once its volumes are mounted. */

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -59,6 +60,8 @@ public final class StatusMap implements Observer {
     /** Someone may have edited or deleted it. */
     private static final Duration CHECK_INTERVAL = Duration.ofMinutes(1);
 
+    public final ActivityLog activity = new ActivityLog(this::publishSoon);
+
     private final KubeApi api;
     private final OwnerReference owner;
     private final String name;
@@ -66,8 +69,9 @@ public final class StatusMap implements Observer {
     private volatile Map<String, String> counts = Map.of();
     private volatile Map<String, String> settings = Map.of();
     private volatile String leftAlone = "";
+    private volatile boolean publishes;
 
-    // Once publishing has begun, only its task uses these.
+    // Once publishing has begun, only publish() uses these.
     private long term = 1;
     private @Nullable ConfigMap stored;
     private Instant nextRead = Instant.MIN;
@@ -93,6 +97,7 @@ public final class StatusMap implements Observer {
         StatusMap map = new StatusMap(api, owner);
         if (new Rights(api).has(RIGHT)) {
             map.takeOver();
+            map.publishes = true;
             api.repeat("write ConfigMap " + map.name, WRITE_INTERVAL, map::publish);
         }
         return map;
@@ -109,6 +114,7 @@ public final class StatusMap implements Observer {
         if (earlier != null && isOfThisCluster(earlier)) {
             term = termOf(earlier) + 1;
             inherited = Optional.ofNullable(earlier.getData()).map(data -> data.get(LAST_GOOD));
+            activity.inherit(Objects.requireNonNullElse(earlier.getData(), Map.of()), term);
         }
     }
 
@@ -140,7 +146,13 @@ public final class StatusMap implements Observer {
         leftAlone = String.join("\n", reasons);
     }
 
-    private void publish() {
+    private void publishSoon() {
+        if (publishes) {
+            api.once("write ConfigMap " + name, this::publish);
+        }
+    }
+
+    private synchronized void publish() {
         Instant now = Instant.now();
         if (counts.isEmpty() || now.isBefore(nextAttempt)) {
             return;
@@ -169,6 +181,7 @@ public final class StatusMap implements Observer {
     private void write() {
         Map<String, String> data = new TreeMap<>(counts);
         data.putAll(settings);
+        data.putAll(activity.entries());
         data.put(LEFT_ALONE, leftAlone);
         data.put(VERSION, JarVersion.get());
         data.values().removeIf(String::isEmpty);

@@ -8,11 +8,13 @@ import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.plan.Status;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.flink.metrics.Counter;
@@ -25,6 +27,10 @@ import org.apache.flink.runtime.metrics.DescriptiveStatisticsHistogram;
 /** The driver's Flink metrics. Reporters read them from threads of their own. */
 public final class PoolMetrics implements Observer {
     private static final int TIMED_HANDOVERS = 100;
+
+    /** Long enough for any scrape to see a pause. */
+    private static final Duration RECENT = Duration.ofMinutes(2);
+
     private static final Map<String, ToIntFunction<Status.Pool>> PHASES =
             Map.of(
                     "running", Status.Pool::running,
@@ -36,6 +42,8 @@ public final class PoolMetrics implements Observer {
     private final Map<Reason, Counter> reports = new EnumMap<>(Reason.class);
     private final Map<Reason, Counter> outcomes = new EnumMap<>(Reason.class);
     private final Map<Counted, Counter> counts = new EnumMap<>(Counted.class);
+    private final Counter fetchedAhead;
+    private final Map<Instant, Duration> recentPauses = new ConcurrentHashMap<>();
     private final Histogram handoverMillis;
     private final Histogram pauseMillis;
     private final Set<String> poolsWithGauges = new HashSet<>();
@@ -59,7 +67,9 @@ public final class PoolMetrics implements Observer {
         group.counter(
                 "plannedRestarts", Objects.requireNonNull(reports.get(Reason.PLANNED_RESTART)));
         counts.put(Counted.API_ERRORS, counter(group, "apiErrors"));
-        counts.put(Counted.FETCHED_AHEAD, counter(group, "bytesFetchedAhead"));
+        fetchedAhead = counter(group, "bytesFetchedAhead");
+        group.counter("coldMoves", Objects.requireNonNull(reports.get(Reason.COLD_MOVE)));
+        group.gauge("recentPauseMillis", (Gauge<Long>) this::longestRecentPause);
         counts.put(Counted.FETCHED_AFTER_CUTOVER, counter(group, "bytesFetchedAfterCutover"));
         handoverMillis =
                 group.histogram(
@@ -88,6 +98,8 @@ public final class PoolMetrics implements Observer {
         Duration pause = notice.pause();
         if (pause != null) {
             pauseMillis.update(pause.toMillis());
+            forgetOldPauses();
+            recentPauses.put(Instant.now(), pause);
         }
     }
 
@@ -109,6 +121,20 @@ public final class PoolMetrics implements Observer {
     @Override
     public void count(Counted what, long more) {
         Objects.requireNonNull(counts.get(what)).inc(more);
+    }
+
+    @Override
+    public void fetchedAhead(String job, long moreBytes) {
+        fetchedAhead.inc(moreBytes);
+    }
+
+    private long longestRecentPause() {
+        forgetOldPauses();
+        return recentPauses.values().stream().mapToLong(Duration::toMillis).max().orElse(0);
+    }
+
+    private void forgetOldPauses() {
+        recentPauses.keySet().removeIf(at -> at.plus(RECENT).isBefore(Instant.now()));
     }
 
     /** Flink's interface cannot remove a metric, so a pool that is gone reads zero. */

@@ -21,8 +21,14 @@ public abstract class Blockage {
             this.explanation = explanation;
         }
 
-        String explanation() {
+        public String explanation() {
             return explanation;
+        }
+
+        /** Whether neither another pool nor a new node could help. */
+        public boolean lasts(int pools, boolean nodesAreFixed) {
+            return (this != PLACE && this != NEIGHBOURS)
+                    || (pools == 1 && (this == PLACE || nodesAreFixed));
         }
     }
 

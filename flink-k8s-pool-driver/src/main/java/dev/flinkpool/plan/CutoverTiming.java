@@ -40,9 +40,11 @@ final class CutoverTiming {
     private static final Duration CALM_RETRY = Duration.ofSeconds(15);
     private static final String FOR_STANDBYS = "the standbys have started";
     private static final String FOR_PREPARATION = "the standbys have fetched state and warmed up";
-    private static final String FOR_BATCH = "its batch tasks and shuffle data are done with";
+    private static final String FOR_BATCH = "it is known to hold no batch task or shuffle data";
     private static final String FOR_CHECKPOINT = "a checkpoint completes";
-    private static final String CLEAN = "all was ready and the checkpoint fresh";
+
+    /** Only the restore can tell whether the state was at hand. */
+    private static final String CLEAN = "the successors had started and the checkpoint was fresh";
 
     private final List<LeaverView> group;
     private final List<LeaverView> forced;
@@ -209,7 +211,15 @@ final class CutoverTiming {
                         going, Outcome.NO_CHECKPOINT, whyNoCheckpoint(id, job.getValue()));
             }
         }
-        String detail = fresh ? CLEAN : "there was time for the first checkpoint only";
+        String detail =
+                !fresh
+                        ? "there was time for the first checkpoint only"
+                        : activities.containsValue(Activity.AWAITING_RESTART)
+                                ? "it shares a restart that was due anyway"
+                                : CLEAN;
+        if (allSince(forced, LeaverView::preparedSince).isEmpty()) {
+            detail += ", but a successor was still fetching or warming up";
+        }
         return HandoverStep.cutOver(going, Outcome.COMPLETED, detail);
     }
 

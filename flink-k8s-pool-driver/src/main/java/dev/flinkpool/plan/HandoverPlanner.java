@@ -92,11 +92,7 @@ public class HandoverPlanner {
                                 Comparator.comparing(
                                         job -> Objects.requireNonNull(job.runningSince())));
         if (last.isPresent()) {
-            Instant at = Objects.requireNonNull(last.get().runningSince());
-            Duration pause = at.isAfter(cutAt) ? Duration.between(cutAt, at) : Duration.ZERO;
-            String sequel =
-                    "the pause was " + pause.toMillis() + " ms" + last.get().phasesSince(cutAt);
-            return Optional.of(cutover.then(cutover.outcome(), sequel, pause));
+            return Optional.of(cutover.resumed(cutAt, last.get()));
         }
         return Optional.of(
                 jobThatIs(Recovery.Kind.ENDED, jobs)

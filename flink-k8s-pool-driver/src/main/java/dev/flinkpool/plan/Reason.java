@@ -40,6 +40,7 @@ public enum Reason {
     FETCHING_STATE("FetchingState", false),
     STATE_RESTORED("StateRestored", false),
     STATE_NOT_FETCHED("StateNotFetched", true),
+    COLD_MOVE("ColdMove", true),
     NO_WARM_STATE("NoWarmState", false),
     MOVE_DEFERRED("MoveDeferred", true),
     CACHE_AFFINITY("CacheAffinity", false),

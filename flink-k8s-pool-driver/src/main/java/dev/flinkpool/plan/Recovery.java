@@ -33,17 +33,27 @@ public abstract class Recovery {
         return steps().isEmpty() ? null : steps().get(steps().size() - 1);
     }
 
-    /** Empty if no task was deployed after the cutover. */
+    /**
+     * The times to cancel and find slots, to deploy, and to restore. Empty if no task was deployed
+     * after the cutover.
+     */
+    final List<Duration> phases(Instant cutAt) {
+        return steps().size() < 3 || steps().get(0).isBefore(cutAt)
+                ? List.of()
+                : List.of(
+                        Duration.between(cutAt, steps().get(0)),
+                        Duration.between(steps().get(0), steps().get(1)),
+                        Duration.between(steps().get(1), steps().get(2)));
+    }
+
     public final String phasesSince(Instant cutAt) {
-        if (steps().size() < 3 || steps().get(0).isBefore(cutAt)) {
-            return "";
-        }
-        return String.format(
-                Locale.ROOT,
-                ": %d to cancel and find slots, %d to deploy, %d to restore and open",
-                Duration.between(cutAt, steps().get(0)).toMillis(),
-                Duration.between(steps().get(0), steps().get(1)).toMillis(),
-                Duration.between(steps().get(1), steps().get(2)).toMillis());
+        Object[] millis = phases(cutAt).stream().map(Duration::toMillis).toArray();
+        return millis.length == 0
+                ? ""
+                : String.format(
+                        Locale.ROOT,
+                        ": %d to cancel and find slots, %d to deploy, %d to restore and open",
+                        millis);
     }
 
     public static Recovery running(Instant... steps) {

@@ -69,8 +69,7 @@ public class StartPlanner {
         if (needsHostPort) {
             return Optional.of(Blockage.Cause.HOST_PORT);
         }
-        return Optional.ofNullable(waitsFor)
-                .filter(cause -> pools == 1 && (cause == Blockage.Cause.PLACE || nodes.isFixed()));
+        return Optional.ofNullable(waitsFor).filter(cause -> cause.lasts(pools, nodes.isFixed()));
     }
 
     /** As Flink has it for a worker that does not register: another node may do better. */

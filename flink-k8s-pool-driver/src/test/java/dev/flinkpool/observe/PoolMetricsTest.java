@@ -81,6 +81,7 @@ class PoolMetricsTest {
         assertThat(((Histogram) registered.get("k8sPool.pauseMillis")).getStatistics().getValues())
                 .containsExactly(800);
         assertThat(value("aborted.calledOff.handovers")).isOne();
+        assertThat(value("recentPauseMillis")).isEqualTo(800);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.flinkpool.cli.check;
 
+import dev.flinkpool.cli.input.SideBySide;
 import dev.flinkpool.kube.Rule;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -27,8 +28,12 @@ final class AccountRights {
     /** {@code level} is how bad it is if a rule is missing. */
     List<Finding> check(List<Rule> rules, Finding.Level level) {
         Map<String, List<Rule>> missing = new LinkedHashMap<>();
-        for (Rule rule : rules) {
-            if (!rule.verbs().stream().allMatch(verb -> allows(rule, verb))) {
+        List<Boolean> granted =
+                SideBySide.map(
+                        rules, rule -> rule.verbs().stream().allMatch(verb -> allows(rule, verb)));
+        for (int index = 0; index < rules.size(); index++) {
+            Rule rule = rules.get(index);
+            if (!granted.get(index)) {
                 missing.computeIfAbsent(rule.purpose(), first -> new ArrayList<>()).add(rule);
             }
         }

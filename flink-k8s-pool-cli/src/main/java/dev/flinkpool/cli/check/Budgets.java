@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Whether a namespace's PodDisruptionBudgets let the TaskManagers be evicted. */
 public final class Budgets {
     private static final String TOPIC = "budget";
+    private static final String BLOCKS = "a disruption budget allows no eviction";
 
     private Budgets() {}
 
@@ -28,7 +29,7 @@ public final class Budgets {
             if (covering.size() > 1) {
                 findings.put(
                         BudgetRules.names(covering),
-                        Finding.fail(TOPIC, BudgetRules.overlap(covering)));
+                        Finding.warn(TOPIC, BudgetRules.overlap(covering)).costlyAs(BLOCKS));
             }
             covering.forEach(
                     budget -> findings.put(BudgetRules.name(budget), judge(budget, parksPods)));
@@ -42,11 +43,12 @@ public final class Budgets {
         String most = amount(budget.getSpec().getMaxUnavailable());
         String least = amount(budget.getSpec().getMinAvailable());
         if (most.matches("0%?") || least.equals("100%")) {
-            return Finding.fail(
-                    TOPIC,
-                    BudgetRules.name(budget)
-                            + " never allows an eviction, so no handover can start. Remove it;"
-                            + " kubernetes.pool.eviction.policy protects TaskManagers instead.");
+            return Finding.warn(
+                            TOPIC,
+                            BudgetRules.name(budget)
+                                    + " never allows an eviction, so no handover can start. Remove it;"
+                                    + " kubernetes.pool.eviction.policy protects TaskManagers instead.")
+                    .costlyAs(BLOCKS);
         }
         if (parksPods && DisruptionBudgets.countsParkedPods(budget)) {
             return Finding.warn(

@@ -4,7 +4,10 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import dev.flinkpool.cli.input.Blueprint;
+import dev.flinkpool.cli.input.Input;
+import dev.flinkpool.cli.input.JobManagerRest;
 import dev.flinkpool.cli.input.Rbac;
+import dev.flinkpool.cli.input.StoredInput;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.report.Report;
 import dev.flinkpool.cli.report.Table;
@@ -13,38 +16,63 @@ import dev.flinkpool.config.NodePool;
 import dev.flinkpool.config.NodePoolObject;
 import dev.flinkpool.config.PoolCatalog;
 import dev.flinkpool.config.PoolSettings;
-import dev.flinkpool.config.WorkloadKind;
 import dev.flinkpool.kube.KubeApi;
-import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.ServerVersion;
-import dev.flinkpool.pod.Marks;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.MissingNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 
 /** Tests a live namespace for a configuration. It only reads, and asks for dry runs. */
 public final class Check implements Report {
-    private static final int UNPROCESSABLE = 422;
+
     private static final String OPEN_YURT = "apps.openyurt.io/v1beta1";
 
     private final KubernetesClient client;
     private final Blueprint blueprint;
     private final List<Finding> findings = new ArrayList<>();
     private List<NodePool> pools = List.of();
+    private List<Estimate> estimates = List.of();
 
     public Check(KubernetesClient client, Blueprint blueprint) {
+        this(client, blueprint, List.of());
+    }
+
+    /** Checks a cluster by what is stored for it, or by the local input if it does not run. */
+    public static Check ofCluster(
+            KubernetesClient client, String id, Input local, Map<String, String> overrides) {
+        Optional<Input> stored = Optional.empty();
+        Finding origin;
+        try {
+            stored = StoredInput.read(client, id, overrides);
+            origin =
+                    Finding.ok(
+                            "configuration",
+                            stored.isPresent()
+                                    ? "It is that of the running cluster '"
+                                            + id
+                                            + "', with its pod templates."
+                                    : "It is the local one, since no cluster '" + id + "' runs.");
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
+                throw e;
+            }
+            origin =
+                    Finding.untested(
+                            "configuration",
+                            "the cluster's own, so the local one is used. " + KubeApi.describe(e));
+        }
+        return new Check(client, new Blueprint(stored.orElse(local)), List.of(origin));
+    }
+
+    private Check(KubernetesClient client, Blueprint blueprint, List<Finding> ofTheInput) {
         this.client = client;
         this.blueprint = blueprint;
         findings.add(
@@ -56,10 +84,11 @@ public final class Check implements Report {
                                         Finding.ok(
                                                 "version",
                                                 "Kubernetes "
-                                                        + get(client, "/version")
+                                                        + JobManagerRest.get(client, "/version")
                                                                 .path("gitVersion")
                                                                 .asText()
                                                         + ".")));
+        findings.addAll(ofTheInput);
         blueprint
                 .warnings()
                 .forEach(warning -> findings.add(Finding.warn("configuration", warning)));
@@ -83,30 +112,22 @@ public final class Check implements Report {
         pools = settings.pools();
         attempt("crd", () -> customResources(settings));
         attempt("pools", () -> resolvePools(settings));
-        attempt("nodes", this::nodes);
-
-        List<HasMetadata> workloads = blueprint.workloads(pools);
-        attempt("workload", () -> workloads.stream().map(this::dryRun).collect(toList()));
-
-        attempt(
-                "quota",
-                () ->
-                        Quotas.check(
-                                client.resourceQuotas().list().getItems(),
-                                workloads,
-                                settings.reserve(),
-                                isRunning()));
-        attempt(
-                "budget",
-                () ->
-                        Budgets.check(
-                                workloads.stream()
-                                        .map(w -> Blueprint.podOf(w).getMetadata().getLabels())
-                                        .collect(toList()),
-                                Pages.all(client.policy().v1().podDisruptionBudget()),
-                                settings.workload() == WorkloadKind.STATEFULSET
-                                        || settings.reserve() > 0));
-        findings.addAll(EvictionCost.check(client, blueprint, settings));
+        TaskManagerPods pods = new TaskManagerPods(client, blueprint, pools);
+        attempt("workload", pods::workloads);
+        attempt("pod", pods::admission);
+        attempt(Placement.STANDBY, pods::claims);
+        attempt(Placement.NODES, pods::placement);
+        attempt("quota", pods::quotas);
+        attempt("budget", pods::budgets);
+        RunningCluster running =
+                RunningCluster.read(
+                        client, blueprint.flinkConfig(), FlinkImage.of(blueprint.input()));
+        findings.addAll(EvictionCost.check(client, blueprint, settings, running));
+        try {
+            estimates = Estimates.read(client, blueprint, running);
+        } catch (KubernetesClientException e) {
+            findings.add(Finding.warn("estimate", "Not tested: " + KubeApi.describe(e)));
+        }
     }
 
     /** What the user may not read is reported as untested, never as fine. */
@@ -122,7 +143,10 @@ public final class Check implements Report {
                     && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
                 throw e;
             }
-            findings.add(Finding.warn(topic, "Not tested: " + KubeApi.describe(e)));
+            findings.add(
+                    topic.equals("pod")
+                            ? Finding.untested(topic, KubeApi.describe(e))
+                            : Finding.warn(topic, "Not tested: " + KubeApi.describe(e)));
         }
     }
 
@@ -167,7 +191,7 @@ public final class Check implements Report {
     }
 
     private Finding served(String apiVersion, String kind, String fix) {
-        return get(client, "/apis/" + apiVersion)
+        return JobManagerRest.get(client, "/apis/" + apiVersion)
                         .path("resources")
                         .findValuesAsText("kind")
                         .contains(kind)
@@ -191,7 +215,7 @@ public final class Check implements Report {
         }
         List<NodePoolObject> objects = new ArrayList<>();
         if (catalog.needsNodePoolObjects()) {
-            get(client, "/apis/" + OPEN_YURT + "/nodepools")
+            JobManagerRest.get(client, "/apis/" + OPEN_YURT + "/nodepools")
                     .path("items")
                     .forEach(item -> objects.add(NodePoolObject.of(item)));
         }
@@ -208,81 +232,6 @@ public final class Check implements Report {
                                         .collect(joining(", ", "In order: ", "."))));
     }
 
-    private List<Finding> nodes() {
-        List<Node> nodes = Pages.all(client.nodes());
-        List<Finding> found = new ArrayList<>();
-        for (NodePool pool : pools) {
-            long count =
-                    nodes.stream()
-                            .filter(
-                                    node ->
-                                            pool.nodeSelector().stream()
-                                                    .allMatch(
-                                                            rule ->
-                                                                    rule.matches(
-                                                                            node.getMetadata()
-                                                                                    .getLabels())))
-                            .count();
-            found.add(
-                    count > 0
-                            ? Finding.ok(
-                                    "nodes",
-                                    "Pool '"
-                                            + pool.name()
-                                            + "' matches "
-                                            + count
-                                            + " of "
-                                            + nodes.size()
-                                            + " nodes.")
-                            : Finding.warn(
-                                    "nodes",
-                                    "Pool '"
-                                            + pool.name()
-                                            + "' matches no node now. That is fine if an autoscaler can add one with "
-                                            + pool.nodeSelector()
-                                            + "."));
-        }
-        return found;
-    }
-
-    private Finding dryRun(HasMetadata workload) {
-        String subject =
-                "The "
-                        + workload.getKind()
-                        + " of pool '"
-                        + workload.getMetadata().getLabels().get(Marks.POOL_LABEL)
-                        + "' ";
-        workload.getMetadata().setOwnerReferences(List.of());
-        try {
-            client.resource(workload).dryRun().create();
-            return Finding.ok("workload", subject + "passes a dry run.");
-        } catch (KubernetesClientException e) {
-            // A webhook or a policy refuses with 403, as RBAC does when the user lacks the right.
-            boolean byPolicy =
-                    e.getCode() == HttpURLConnection.HTTP_FORBIDDEN
-                            && !KubeApi.describe(e).contains("cannot create resource");
-            if (!byPolicy
-                    && e.getCode() != UNPROCESSABLE
-                    && e.getCode() != HttpURLConnection.HTTP_BAD_REQUEST) {
-                throw e;
-            }
-            return Finding.fail("workload", subject + "is refused: " + KubeApi.describe(e));
-        }
-    }
-
-    /** As JSON, since Flink's fabric8 has no model of it, or one that newer servers outgrow. */
-    static JsonNode get(KubernetesClient client, String path) {
-        String answer = client.raw(path);
-        return answer == null
-                ? MissingNode.getInstance()
-                : client.getKubernetesSerialization().unmarshal(answer, JsonNode.class);
-    }
-
-    private boolean isRunning() {
-        String id = blueprint.flinkConfig().get(KubernetesConfigOptions.CLUSTER_ID);
-        return client.apps().deployments().withName(id).get() != null;
-    }
-
     @Override
     public Exit exit() {
         return findings.stream().anyMatch(finding -> finding.level == Finding.Level.FAIL)
@@ -292,7 +241,10 @@ public final class Check implements Report {
 
     @Override
     public String text() {
-        return table().text() + "\n" + new Answer(findings).text();
+        return table().text()
+                + estimates.stream().map(estimate -> "\n" + estimate.text()).collect(joining())
+                + "\n"
+                + new Answer(findings).text();
     }
 
     @Override
@@ -305,7 +257,9 @@ public final class Check implements Report {
                 "checks",
                 table().json(),
                 "eviction",
-                new Answer(findings).json());
+                new Answer(findings).json(),
+                "estimates",
+                estimates.stream().map(Estimate::json).collect(toList()));
     }
 
     private Table table() {

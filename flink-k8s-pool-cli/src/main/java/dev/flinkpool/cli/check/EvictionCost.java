@@ -23,12 +23,15 @@ final class EvictionCost {
     private EvictionCost() {}
 
     static List<Finding> check(
-            KubernetesClient client, Blueprint blueprint, PoolSettings settings) {
+            KubernetesClient client,
+            Blueprint blueprint,
+            PoolSettings settings,
+            RunningCluster running) {
         Input input = blueprint.input();
         Configuration config = blueprint.flinkConfig();
         EvictionCost cost = new EvictionCost();
         Optional<FlinkImage> image = FlinkImage.of(input);
-        RunningCluster running = RunningCluster.read(client, config, image);
+
         Function<String, Optional<ConfigMap>> configMaps =
                 name -> Optional.ofNullable(client.configMaps().withName(name).get());
         cost.attempt(

@@ -1,6 +1,5 @@
 package dev.flinkpool.cli.check;
 
-import dev.flinkpool.cli.input.Blueprint;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,14 +24,18 @@ final class Quotas {
      * @param running whether the cluster's own objects are already in the quotas' use
      */
     static List<Finding> check(
-            List<ResourceQuota> quotas, List<HasMetadata> workloads, int reserve, boolean running) {
+            List<ResourceQuota> quotas,
+            List<HasMetadata> workloads,
+            List<PodSpec> pods,
+            int reserve,
+            boolean running) {
         List<Finding> findings = new ArrayList<>();
         for (ResourceQuota quota : quotas) {
             int before = findings.size();
             for (String resource : new TreeSet<>(quota.getSpec().getHard().keySet())) {
                 BigDecimal forPod =
-                        workloads.stream()
-                                .map(workload -> use(Blueprint.podOf(workload).getSpec(), resource))
+                        pods.stream()
+                                .map(pod -> use(pod, resource))
                                 .reduce(BigDecimal.ZERO, BigDecimal::max);
                 BigDecimal least =
                         running ? BigDecimal.ZERO : forPod.add(objects(workloads, resource));

@@ -1,10 +1,10 @@
 package dev.flinkpool.cli.check;
 
+import dev.flinkpool.cli.input.JobManagerRest;
 import dev.flinkpool.kube.KubeApi;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.node.MissingNode;
@@ -17,6 +17,7 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Kubernete
 final class RunningCluster {
     private final Optional<FlinkImage> image;
     private final boolean mountsJar;
+    private final Function<String, JsonNode> rest;
     private final JsonNode config;
     private final JsonNode environment;
     private final String silence;
@@ -28,6 +29,7 @@ final class RunningCluster {
             String silence) {
         this.image = image;
         this.mountsJar = mountsJar;
+        this.rest = rest;
         this.config = rest.apply("config");
         this.environment = rest.apply("jobmanager/environment");
         this.silence = silence;
@@ -62,27 +64,22 @@ final class RunningCluster {
             return none("");
         }
         Mounts pod = new Mounts(deployment.getSpec().getTemplate().getSpec());
-        String rest =
-                String.format(
-                        "/api/v1/namespaces/%s/services/%s:%s-rest:rest/proxy/",
-                        client.getNamespace(),
-                        flinkConfig.get(SecurityOptions.SSL_REST_ENABLED) ? "https" : "http",
-                        id);
+        JobManagerRest rest = new JobManagerRest(client, client.getNamespace(), id, flinkConfig);
         return pod.mainContainer()
                 .map(Container::getImage)
                 .filter(name -> wanted.isEmpty() || wanted.get().name.equals(name))
                 .map(name -> new FlinkImage("The running JobManager's image", name))
-                .map(
-                        image ->
-                                answering(
-                                        image,
-                                        !pod.ofJar().isEmpty(),
-                                        path -> Check.get(client, rest + path)))
+                .map(image -> answering(image, !pod.ofJar().isEmpty(), rest))
                 .orElseGet(() -> none(" Cluster '" + id + "' runs another image."));
     }
 
     private static String excuse(KubernetesClientException failure) {
         return " The cluster could not be asked: " + KubeApi.describe(failure);
+    }
+
+    /** A missing node if it does not answer. */
+    JsonNode get(String path) {
+        return rest.apply(path);
     }
 
     Optional<FlinkImage> image() {

@@ -34,7 +34,7 @@ public final class Blueprint {
             List.of("v1_20", "v2_0", "v2_1", "v2_2", "v2_3");
     private static final String SAMPLE_ID = "flink-cluster";
     private static final String SAMPLE_MEMORY = "1728m";
-    private static final String SAMPLE_UID = "00000000-0000-0000-0000-000000000000";
+    public static final String SAMPLE_UID = "00000000-0000-0000-0000-000000000000";
 
     private final Input input;
     private final Configuration flinkConfig;

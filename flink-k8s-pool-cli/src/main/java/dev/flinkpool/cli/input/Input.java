@@ -11,9 +11,11 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.ConfigOption;
@@ -22,6 +24,7 @@ import org.apache.flink.kubernetes.configuration.KubernetesConfigOptions;
 import org.apache.flink.kubernetes.kubeclient.FlinkPod;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** The Flink configuration that the user gave: a file of any accepted form, with flags on top. */
@@ -32,6 +35,7 @@ public final class Input {
     private final Configuration keys;
     private final @Nullable FlinkDeployment deployment;
     private final boolean getsLegacyFile;
+    private final Map<String, Optional<Pod>> storedTemplates = new HashMap<>();
     private final List<String> warningsOfTheFile = new ArrayList<>();
 
     public Input(YamlFile file, Map<String, String> overrides) {
@@ -112,6 +116,23 @@ public final class Input {
         return Files.exists(legacy) ? legacy : standard;
     }
 
+    /**
+     * The files that a running cluster's keys name were on its client's machine, unless a flag
+     * names them.
+     */
+    Input withTemplates(Pod jobManager, Optional<Pod> taskManager, Set<String> flags) {
+        String common = KubernetesConfigOptions.KUBERNETES_POD_TEMPLATE.key();
+        if (!flags.contains(common)) {
+            if (!flags.contains(KubernetesConfigOptions.JOB_MANAGER_POD_TEMPLATE.key())) {
+                storedTemplates.put(JOB_MANAGER, Optional.of(jobManager));
+            }
+            if (!flags.contains(KubernetesConfigOptions.TASK_MANAGER_POD_TEMPLATE.key())) {
+                storedTemplates.put(TASK_MANAGER, taskManager);
+            }
+        }
+        return this;
+    }
+
     /** A new copy of what Flink's client, or the operator, would have. */
     public Configuration configuration() {
         return new Configuration(keys);
@@ -128,7 +149,10 @@ public final class Input {
         }
         keys.getOptional(KubernetesConfigOptions.TASK_MANAGER_POD_TEMPLATE)
                 .map(Path::of)
-                .filter(Files::isRegularFile)
+                .filter(
+                        path ->
+                                !storedTemplates.containsKey(TASK_MANAGER)
+                                        && Files.isRegularFile(path))
                 .ifPresent(path -> FlinkLoader.compareFileModes(YamlFile.read(path), warnings));
         return getsLegacyFile
                 ? Submission.throughLegacyFile(keys, warnings)
@@ -160,6 +184,9 @@ public final class Input {
     }
 
     private Optional<Pod> template(String component, ConfigOption<String> fileKey) {
+        if (storedTemplates.containsKey(component)) {
+            return storedTemplates.get(component).map(pod -> new PodBuilder(pod).build());
+        }
         return Optional.ofNullable(deployment)
                 .flatMap(object -> object.templateOf(component, keys, alreadyReported -> {}))
                 .or(

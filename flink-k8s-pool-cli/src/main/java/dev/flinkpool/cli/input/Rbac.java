@@ -50,18 +50,7 @@ public final class Rbac {
 
     public List<Rule> required() {
         List<Rule> rules = new ArrayList<>(Rights.required(settings, blueprint.flinkConfig()));
-        rules.add(
-                Rule.inNamespace(
-                        "apps",
-                        "deployments",
-                        List.of("delete"),
-                        "delete the cluster when its application ends"));
-        rules.add(
-                Rule.inNamespace(
-                        "apps",
-                        "deployments/finalizers",
-                        List.of("update"),
-                        "make the JobManager's Deployment own the workloads"));
+
         // Not HighAvailabilityMode: the type may be the name of Kubernetes' factory class.
         if (blueprint
                 .flinkConfig()
@@ -79,9 +68,21 @@ public final class Rbac {
         return rules;
     }
 
-    /** Without one of these the driver runs, and says once what is off. */
+    /** Without one of these the cluster runs, on most API servers. */
     public List<Rule> optional() {
         List<Rule> rules = new ArrayList<>(List.of(StatusMap.RIGHT, KubernetesEvents.RIGHT));
+        rules.add(
+                Rule.inNamespace(
+                        "apps",
+                        "deployments",
+                        List.of("delete"),
+                        "delete the cluster when its application ends"));
+        rules.add(
+                Rule.inNamespace(
+                        "apps",
+                        "deployments/finalizers",
+                        List.of("update"),
+                        "start any TaskManager where the API server enforces owner references, as OpenShift's does"));
         if (settings.agentEnabled()) {
             rules.add(AgentMap.RIGHT);
         }

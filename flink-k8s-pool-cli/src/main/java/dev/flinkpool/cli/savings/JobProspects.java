@@ -1,9 +1,10 @@
 package dev.flinkpool.cli.savings;
 
+import dev.flinkpool.cli.eviction.Autoscaler;
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Obstacle;
+import dev.flinkpool.cli.input.StoredInput;
 import dev.flinkpool.cli.report.CommandException;
-import dev.flinkpool.cli.status.ClusterStatus;
 import dev.flinkpool.config.EvictionPolicy;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.plan.JobState;
@@ -22,6 +23,7 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.OwnerReference;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
@@ -37,10 +39,13 @@ final class JobProspects {
     private Optional<Protection> protection = protection(EvictionPolicy.AUTO, JobState.MOVABLE);
     private boolean highlyAvailable = true;
 
+    /** Empty unless it is known that a TaskManager has several slots. */
+    Optional<Configuration> ifSlotsAreShared = Optional.empty();
+
     JobProspects(@Nullable ConfigMap flinkConfig) {
         try {
             Optional<Configuration> stored =
-                    Optional.ofNullable(flinkConfig).flatMap(ClusterStatus::configurationIn);
+                    Optional.ofNullable(flinkConfig).flatMap(StoredInput::configurationIn);
             if (stored.isPresent()) {
                 weigh(stored.get());
             } else {
@@ -65,6 +70,9 @@ final class JobProspects {
                         ? JobState.BATCH
                         : interval.isZero() ? JobState.NO_CHECKPOINTING : JobState.MOVABLE;
         protection = protection(policy, job);
+        ifSlotsAreShared =
+                Optional.of(configuration)
+                        .filter(keys -> keys.get(TaskManagerOptions.NUM_TASK_SLOTS) > 1);
         highlyAvailable = HighAvailabilityMode.isHighAvailabilityModeActivated(configuration);
         String version = configuration.getString(FLINK_VERSION, "");
         if (version.matches("v1_1[0-9]")) {
@@ -84,7 +92,7 @@ final class JobProspects {
     /**
      * What would keep one of stock Flink's pods. It rewrites the pod as the driver would have it.
      */
-    Map<Obstacle, String> obstaclesWithDriver(Pod pod, EvictionRules rules) {
+    Map<Obstacle, String> obstaclesWithDriver(Pod pod, EvictionRules rules, Autoscaler autoscaler) {
         OwnerReference workload = new OwnerReference();
         workload.setKind("ReplicaSet");
         workload.setController(true);
@@ -96,7 +104,7 @@ final class JobProspects {
                             (key, value) -> annotations.compute(key, (k, v) -> value.orElse(null)));
             pod.getMetadata().setAnnotations(annotations);
         }
-        Map<Obstacle, String> obstacles = rules.obstacles(pod);
+        Map<Obstacle, String> obstacles = rules.obstacles(pod, autoscaler);
         obstacles.putAll(ofEveryPod);
         if (!highlyAvailable && protection.isPresent() && !EvictionRules.isTaskManager(pod)) {
             obstacles.put(Obstacle.NO_HA, Protection.ONLY_JOB_MANAGER.reason() + ".");

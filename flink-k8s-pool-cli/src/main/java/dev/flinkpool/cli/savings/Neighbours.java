@@ -1,5 +1,7 @@
 package dev.flinkpool.cli.savings;
 
+import dev.flinkpool.cli.scheduling.Host;
+import dev.flinkpool.cli.scheduling.Tenant;
 import dev.flinkpool.kube.Selectors;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,22 +1,31 @@
 package dev.flinkpool.cli.savings;
 
+import dev.flinkpool.cli.eviction.Autoscaler;
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Stage;
 import dev.flinkpool.cli.eviction.Survey;
+import dev.flinkpool.cli.input.SideBySide;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.report.Report;
 import dev.flinkpool.cli.report.Table;
+import dev.flinkpool.cli.scheduling.Host;
+import dev.flinkpool.cli.scheduling.Tenant;
+import dev.flinkpool.kube.KubeApi;
+import dev.flinkpool.pod.Marks;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 
 /** The nodes that an autoscaler could give back, and what each Flink cluster does to prevent it. */
 public final class Savings implements Report {
@@ -42,6 +51,7 @@ public final class Savings implements Report {
                     "usedPercent",
                     "givenBack",
                     "heldBy",
+                    "autoscaler",
                     "staysBecause");
 
     /**
@@ -55,7 +65,9 @@ public final class Savings implements Report {
         survey.nodes(node -> hosts.put(node.getMetadata().getName(), new Host(node)));
         // Each page of pods is boiled down as it comes, so that they need not all fit in memory.
         survey.require(Survey.PODS, client.pods(), Map.of(), pod -> add(pod, rules, configs));
+        Map<String, ConfigMap> statuses = survey.configMaps(Map.of(Marks.STATUS_LABEL, "true"));
         notes = new ArrayList<>(survey.notes());
+        countSlots(statuses, client);
         if (survey.sawAll(Survey.NODES) && survey.sawAll(Survey.PODS)) {
             judgeNodes();
         } else {
@@ -64,7 +76,33 @@ public final class Savings implements Report {
         }
     }
 
+    private void countSlots(Map<String, ConfigMap> statuses, KubernetesClient client) {
+        Map<String, String> silent = new ConcurrentSkipListMap<>();
+        SideBySide.map(
+                jobs.entrySet(),
+                job -> {
+                    try {
+                        job.getValue().countSlots(statuses, client);
+                    } catch (KubernetesClientException e) {
+                        silent.put(job.getKey(), KubeApi.describe(e));
+                    }
+                    return job;
+                });
+        silent.entrySet().stream()
+                .findFirst()
+                .ifPresent(
+                        first ->
+                                notes.add(
+                                        String.format(
+                                                "Clusters that did not tell their free slots: %s. For %s: %s",
+                                                silent.size(),
+                                                first.getKey(),
+                                                Table.oneLine(first.getValue()))));
+    }
+
     private void add(Pod pod, EvictionRules rules, Map<String, ConfigMap> configs) {
+        Host host = hosts.get(Objects.toString(pod.getSpec().getNodeName(), ""));
+        Autoscaler autoscaler = host == null ? Autoscaler.EITHER : host.autoscaler;
         if (!EvictionRules.isResident(pod)) {
             return;
         }
@@ -73,12 +111,11 @@ public final class Savings implements Report {
             tenant.cluster = Survey.clusterOf(pod);
             tenant.stage =
                     jobs.computeIfAbsent(tenant.cluster, key -> new JobSavings(pod, configs))
-                            .add(pod, tenant, rules);
-        } else if (!tenant.goesWithItsNode && rules.blocker(pod).isPresent()) {
+                            .add(pod, tenant, rules, autoscaler);
+        } else if (rules.blocker(pod, autoscaler).isPresent()) {
             tenant.stage = Stage.NEVER;
         }
-        Host host = hosts.get(pod.getSpec().getNodeName());
-        if (host != null) {
+        if (host != null && !EvictionRules.isExpendable(pod, autoscaler)) {
             host.add(tenant);
         }
     }
@@ -120,6 +157,7 @@ public final class Savings implements Report {
                         usedPercent.getOrDefault(host, 0L),
                         stage.id(),
                         clusters,
+                        host.autoscaler.id(),
                         kept.getOrDefault(host, ""));
             }
         }
@@ -175,7 +213,7 @@ public final class Savings implements Report {
             text.append(Table.bullets("The model leaves out", LEFT_OUT))
                     .append(
                             "\nNodes that can go now, more once the driver is on, and more after the fixes.")
-                    .append("\nEach is under a utilization of ")
+                    .append("\nEach is Karpenter's or under a utilization of ")
                     .append(threshold)
                     .append(", and its pods fit elsewhere.\n\n")
                     .append(totals.text());

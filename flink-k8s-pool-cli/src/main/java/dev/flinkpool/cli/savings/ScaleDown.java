@@ -1,6 +1,8 @@
 package dev.flinkpool.cli.savings;
 
 import dev.flinkpool.cli.eviction.Stage;
+import dev.flinkpool.cli.scheduling.Host;
+import dev.flinkpool.cli.scheduling.Tenant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -40,7 +42,7 @@ final class ScaleDown {
         order.sort(
                 Comparator.comparing(
                                 (Host host) ->
-                                        host.utilization() < threshold ? host.stage() : Stage.NEVER)
+                                        host.isTooFullToGo(threshold) ? Stage.NEVER : host.stage())
                         .thenComparingDouble(Host::utilization));
         ScaleDown model = new ScaleDown(order, threshold);
         Map<Host, String> kept = new HashMap<>();
@@ -53,7 +55,7 @@ final class ScaleDown {
         if (!host.pins.isEmpty()) {
             return Optional.of(host.pins.get(0));
         }
-        if (host.utilization() >= threshold) {
+        if (host.isTooFullToGo(threshold)) {
             return Optional.of(
                     "It is too full, at "
                             + Math.round(host.utilization() * 100)

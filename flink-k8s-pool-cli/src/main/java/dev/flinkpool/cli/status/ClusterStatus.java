@@ -1,10 +1,6 @@
 package dev.flinkpool.cli.status;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.flinkpool.cli.input.FlinkKeys;
-import dev.flinkpool.cli.input.Input;
-import dev.flinkpool.cli.input.YamlFile;
+import dev.flinkpool.cli.input.StoredInput;
 import dev.flinkpool.cli.report.CommandException;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.report.Report;
@@ -12,17 +8,23 @@ import dev.flinkpool.cli.report.Table;
 import dev.flinkpool.compat.JarVersion;
 import dev.flinkpool.config.PoolSettings;
 import dev.flinkpool.config.WorkloadKind;
+import dev.flinkpool.kube.ActivityLog;
 import dev.flinkpool.kube.StatusMap;
+import dev.flinkpool.kube.StoredMove;
+import dev.flinkpool.plan.ProtectionCause;
 import dev.flinkpool.plan.Reason;
 import dev.flinkpool.pod.Marks;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.flink.configuration.Configuration;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.core.JsonProcessingException;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -35,13 +37,16 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodStatus;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.DeploymentStatus;
+import org.apache.flink.kubernetes.utils.Constants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cluster's pools and TaskManagers, and the answer to "why is this TaskManager missing?". It
+ * One cluster's pods, jobs and moves, and the answer to "why is this TaskManager missing?". It
  * needs only Kubernetes objects, so it works while the JobManager is down.
  */
 public final class ClusterStatus implements Report {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
     final String id;
     final String namespace;
 
@@ -52,9 +57,14 @@ public final class ClusterStatus implements Report {
             new Table("pool", "wanted", "running", "pending", "standby", "leaving");
     private final Table taskManagers =
             new Table("taskmanager", "pool", "node", "phase", "eviction");
+    private final Table jobManagers = new Table("jobmanager", "node", "phase", "leads");
+    private final Table jobs = new Table("job", "state");
+    private final Map<String, String> published;
     private final List<String> problems = new ArrayList<>();
     private final List<String> fetches = new ArrayList<>();
     private int parked;
+    private Moves moves = new Moves(List.of());
+    private boolean isMoving;
 
     /**
      * @param status what the driver has published, if it has
@@ -64,15 +74,38 @@ public final class ClusterStatus implements Report {
             Deployment jobManager,
             @Nullable ConfigMap status,
             @Nullable ConfigMap flinkConfig,
-            List<Pod> pods) {
+            List<Pod> allPods) {
         this.id = jobManager.getMetadata().getName();
         this.namespace = jobManager.getMetadata().getNamespace();
         this.version =
                 status == null
                         ? ""
                         : status.getData().getOrDefault(StatusMap.VERSION, JarVersion.UNKNOWN);
+        published = status == null ? Map.of() : status.getData();
+        Map<Boolean, List<Pod>> byIsJobManager =
+                allPods.stream()
+                        .sorted(Comparator.comparing(pod -> pod.getMetadata().getName()))
+                        .collect(Collectors.partitioningBy(ClusterStatus::isJobManager));
+        List<Pod> pods = byIsJobManager.getOrDefault(false, List.of());
+        byIsJobManager.getOrDefault(true, List.of()).forEach(this::addJobManager);
+        readMoves();
+        ActivityLog.jobsIn(published).forEach((job, flinks) -> jobs.add(job, flinks));
+        isMoving = moves.anyIsOnTime() || pods.stream().anyMatch(Pod::isMarkedForDeletion);
+        // A held leader no longer counts as ready.
+        boolean isHeld =
+                moves.anyIsOnTime()
+                        && allPods.stream()
+                                .anyMatch(
+                                        pod ->
+                                                isJobManager(pod)
+                                                        && "Running"
+                                                                .equals(
+                                                                        pod.getStatus()
+                                                                                .getPhase()));
         DeploymentStatus state = jobManager.getStatus();
-        if (state == null || Objects.requireNonNullElse(state.getReadyReplicas(), 0) == 0) {
+        if (!isHeld
+                && (state == null
+                        || Objects.requireNonNullElse(state.getReadyReplicas(), 0) == 0)) {
             problems.add(
                     "No JobManager is running, so no TaskManager is started and the pools' counts may"
                             + " be old. See: kubectl describe -n "
@@ -81,9 +114,7 @@ public final class ClusterStatus implements Report {
                             + id
                             + ",component=jobmanager");
         }
-        pods.stream()
-                .sorted(Comparator.comparing(pod -> pod.getMetadata().getName()))
-                .forEach(this::addPod);
+        pods.forEach(this::addPod);
         if (status != null) {
             addPools(status.getData());
         } else {
@@ -91,18 +122,51 @@ public final class ClusterStatus implements Report {
         }
     }
 
+    private static boolean isJobManager(Pod pod) {
+        return Constants.LABEL_COMPONENT_JOB_MANAGER.equals(
+                pod.getMetadata().getLabels().get(Constants.LABEL_COMPONENT_KEY));
+    }
+
+    private static String phaseOf(Pod pod) {
+        return pod.isMarkedForDeletion()
+                ? "Terminating"
+                : Objects.requireNonNullElse(pod.getStatus().getPhase(), "Pending");
+    }
+
+    private void addJobManager(Pod pod) {
+        String name = pod.getMetadata().getName();
+        jobManagers.add(
+                name,
+                Objects.requireNonNullElse(pod.getSpec().getNodeName(), ""),
+                phaseOf(pod),
+                published.containsKey(ActivityLog.LEADER)
+                        ? name.equals(published.get(ActivityLog.LEADER)) ? "yes" : "no"
+                        : "");
+    }
+
+    private void readMoves() {
+        try {
+            moves = new Moves(StoredMove.allIn(published));
+        } catch (JsonProcessingException e) {
+            addDamage(e);
+        }
+    }
+
+    private void addDamage(JsonProcessingException cause) {
+        problems.add(
+                "The ConfigMap "
+                        + StatusMap.nameOf(id)
+                        + " is damaged: "
+                        + cause.getOriginalMessage());
+    }
+
     private void addPools(Map<String, String> status) {
         try {
-            for (JsonNode pool :
-                    new ObjectMapper().readTree(status.getOrDefault(StatusMap.POOLS, "[]"))) {
+            for (JsonNode pool : JSON.readTree(status.getOrDefault(StatusMap.POOLS, "[]"))) {
                 addPool(pool);
             }
         } catch (JsonProcessingException e) {
-            problems.add(
-                    "The ConfigMap "
-                            + StatusMap.nameOf(id)
-                            + " is damaged: "
-                            + e.getOriginalMessage());
+            addDamage(e);
         }
         String unplaced = status.getOrDefault(StatusMap.UNPLACED, "0");
         if (!unplaced.equals("0")) {
@@ -137,7 +201,7 @@ public final class ClusterStatus implements Report {
         if (!reason.isEmpty()) {
             problems.add(
                     reason.contains("'" + name + "'") ? reason : reason + " (pool '" + name + "')");
-        } else if (pending > 0) {
+        } else if (pending > 0 && !isMoving) {
             problems.add(
                     "Pool '"
                             + name
@@ -154,13 +218,23 @@ public final class ClusterStatus implements Report {
             return;
         }
         ObjectMeta metadata = pod.getMetadata();
-        String phase = pod.isMarkedForDeletion() ? "Terminating" : pod.getStatus().getPhase();
+        // The protection begins with the move.
+        boolean awaitsMove =
+                isMoving
+                        && ProtectionCause.MOVED_RECENTLY
+                                .label()
+                                .equals(
+                                        metadata.getAnnotations()
+                                                .get(Marks.EVICTION_CAUSE_ANNOTATION));
         taskManagers.add(
                 metadata.getName(),
                 metadata.getLabels().getOrDefault(Marks.POOL_LABEL, ""),
                 Objects.requireNonNullElse(pod.getSpec().getNodeName(), ""),
-                Objects.requireNonNullElse(phase, "Pending"),
-                metadata.getAnnotations().getOrDefault(Marks.EVICTION_REASON_ANNOTATION, ""));
+                phaseOf(pod),
+                awaitsMove
+                        ? "Protected: a move is under way"
+                        : metadata.getAnnotations()
+                                .getOrDefault(Marks.EVICTION_REASON_ANNOTATION, ""));
         if (!pod.isMarkedForDeletion()) {
             obstacle(pod)
                     .ifPresent(
@@ -211,7 +285,7 @@ public final class ClusterStatus implements Report {
 
     private static boolean asksForDriver(ConfigMap flinkConfig) {
         try {
-            return configurationIn(flinkConfig)
+            return StoredInput.configurationIn(flinkConfig)
                     .map(stored -> PoolSettings.workloadOf(stored) != WorkloadKind.NONE)
                     .orElse(true);
         } catch (CommandException | IllegalConfigurationException unreadable) {
@@ -220,16 +294,29 @@ public final class ClusterStatus implements Report {
         }
     }
 
-    /** Empty if Flink's ConfigMap has no configuration file. */
-    public static Optional<Configuration> configurationIn(ConfigMap flinkConfig) {
-        for (String name : List.of(FlinkKeys.LEGACY_FILE, FlinkKeys.FILE)) {
-            String text = flinkConfig.getData().get(name);
-            if (text != null) {
-                Input input = new Input(new YamlFile(name, text.getBytes(UTF_8)), Map.of());
-                return Optional.of(input.configuration());
-            }
-        }
-        return Optional.empty();
+    /** What a watch prints, each by what tells it from the others. */
+    Map<String, String> news() {
+        Map<String, String> news = new LinkedHashMap<>(moves.news());
+        Stream.of(
+                        fetches.stream().map(fetch -> fetch + "."),
+                        problems.stream().map(problem -> "Problem: " + problem),
+                        ActivityLog.jobsIn(published).entrySet().stream()
+                                .map(job -> "Job " + job.getKey() + " is " + job.getValue() + "."),
+                        Stream.of("No TaskManager is missing.").filter(any -> problems.isEmpty()))
+                .flatMap(lines -> lines)
+                .map(Table::oneLine)
+                .forEach(line -> news.put(line, line));
+        return news;
+    }
+
+    private Map<String, Integer> slots() {
+        return published.containsKey(ActivityLog.SLOTS)
+                ? Map.of(
+                        "all",
+                        NumberUtils.toInt(published.get(ActivityLog.SLOTS)),
+                        "inUse",
+                        NumberUtils.toInt(published.get(ActivityLog.SLOTS_IN_USE)))
+                : Map.of();
     }
 
     int problemCount() {
@@ -248,13 +335,19 @@ public final class ClusterStatus implements Report {
         if (!version.isEmpty()) {
             text.append("Driver version: ").append(Table.oneLine(version)).append('\n');
         }
-        Stream.of(pools, taskManagers)
+        Stream.of(jobManagers, jobs, pools, taskManagers)
                 .filter(table -> !table.isEmpty())
                 .forEach(table -> text.append('\n').append(table.text()));
         if (parked > 0) {
             text.append("Parked pods, which hold no node: ").append(parked).append('\n');
         }
+        if (!slots().isEmpty()) {
+            text.append(
+                    String.format(
+                            "Slots in use: %s of %s\n", slots().get("inUse"), slots().get("all")));
+        }
         fetches.forEach(fetch -> text.append(Table.oneLine(fetch)).append(".\n"));
+        text.append(moves.text());
         text.append(problems.isEmpty() ? "\nNo TaskManager is missing.\n" : "\nProblems:\n");
         problems.forEach(problem -> text.append("- ").append(Table.oneLine(problem)).append('\n'));
         return text.toString();
@@ -262,14 +355,37 @@ public final class ClusterStatus implements Report {
 
     @Override
     public Map<String, Object> json() {
-        return Map.of(
-                "id", id,
-                "namespace", namespace,
-                "version", version,
-                "pools", pools.json(),
-                "taskManagers", taskManagers.json(),
-                "parked", parked,
-                "fetches", fetches,
-                "problems", problems);
+        Map<String, Object> json =
+                new HashMap<>(
+                        Map.of(
+                                "jobManagers",
+                                jobManagers.json(),
+                                "jobs",
+                                jobs.json(),
+                                "slots",
+                                slots(),
+                                "underWay",
+                                moves.underWayJson(),
+                                "moves",
+                                moves.endedJson()));
+        json.putAll(
+                Map.of(
+                        "id",
+                        id,
+                        "namespace",
+                        namespace,
+                        "version",
+                        version,
+                        "pools",
+                        pools.json(),
+                        "taskManagers",
+                        taskManagers.json(),
+                        "parked",
+                        parked,
+                        "fetches",
+                        fetches,
+                        "problems",
+                        problems));
+        return json;
     }
 }

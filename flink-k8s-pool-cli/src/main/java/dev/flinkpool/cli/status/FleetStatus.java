@@ -1,5 +1,6 @@
 package dev.flinkpool.cli.status;
 
+import dev.flinkpool.cli.eviction.Autoscaler;
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Survey;
 import dev.flinkpool.cli.report.Exit;
@@ -62,9 +63,8 @@ public final class FleetStatus implements Report {
                 ConfigMap config =
                         configs.get(Survey.key(namespace, Constants.CONFIG_MAP_PREFIX + id));
                 List<Pod> all = pods.getOrDefault(Survey.key(jobManager), List.of());
-                List<Pod> taskManagers = new ArrayList<>(all);
-                taskManagers.removeIf(pod -> !EvictionRules.isTaskManager(pod));
-                add(new ClusterStatus(jobManager, status, config, taskManagers), all, rules);
+
+                add(new ClusterStatus(jobManager, status, config, all), all, rules);
             }
         }
     }
@@ -76,7 +76,7 @@ public final class FleetStatus implements Report {
         for (Pod pod : pods) {
             if (EvictionRules.isResident(pod)) {
                 resident++;
-                Optional<String> why = rules.blocker(pod);
+                Optional<String> why = rules.blocker(pod, Autoscaler.EITHER);
                 if (why.isPresent()) {
                     held++;
                     reasons.add(

@@ -3,19 +3,20 @@ package dev.flinkpool.cli.status;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.flinkpool.cli.eviction.Survey;
 import dev.flinkpool.cli.report.CommandException;
 import dev.flinkpool.cli.report.Exit;
 import dev.flinkpool.cli.report.Report;
 import dev.flinkpool.kube.Pages;
 import dev.flinkpool.kube.StatusMap;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.utils.Constants;
-import org.apache.flink.kubernetes.utils.KubernetesUtils;
 
 /** The status of one native Flink cluster, or of all in a namespace. */
 public final class NamespaceStatus implements Report {
@@ -45,9 +46,8 @@ public final class NamespaceStatus implements Report {
                                         .get(),
                                 Pages.all(
                                         client.pods()
-                                                .withLabels(
-                                                        KubernetesUtils.getTaskManagerSelectors(
-                                                                id)))));
+                                                .withLabels(Survey.NATIVE_FLINK)
+                                                .withLabel(Constants.LABEL_APP_KEY, id))));
             }
         }
         if (clusters.isEmpty()) {
@@ -58,6 +58,19 @@ public final class NamespaceStatus implements Report {
                             client.getNamespace()));
         }
         return new NamespaceStatus(clusters);
+    }
+
+    Map<String, String> news() {
+        Map<String, String> news = new LinkedHashMap<>();
+        clusters.forEach(
+                cluster ->
+                        cluster.news()
+                                .forEach(
+                                        (key, line) ->
+                                                news.put(
+                                                        cluster.id + key,
+                                                        cluster.id + ": " + line)));
+        return news;
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.flinkpool.cli.status;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.flinkpool.cli.eviction.Autoscaler;
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Survey;
 import dev.flinkpool.cli.report.CommandException;
@@ -21,16 +22,18 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.Kubernete
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClientException;
 
 /**
- * Answers "why can this node not be removed?" by the rules that Cluster Autoscaler and Karpenter
- * apply to a node's pods, with their default flags.
+ * Answers "why can this node not be removed?" by the rules that its autoscaler applies to its pods,
+ * with default flags.
  */
 public final class NodeStatus implements Report {
     private final String node;
+    private final Autoscaler autoscaler;
     private final Table blockers = new Table("object", "reason");
     private final List<String> notes = new ArrayList<>();
 
     public NodeStatus(Node node, List<Pod> pods, List<PodDisruptionBudget> budgets) {
         this.node = node.getMetadata().getName();
+        this.autoscaler = Autoscaler.of(node);
         EvictionRules.pins(node).forEach(why -> blockers.add("node/" + this.node, why));
         if (node.isMarkedForDeletion()) {
             notes.add(
@@ -70,17 +73,17 @@ public final class NodeStatus implements Report {
         }
     }
 
-    private static Optional<String> blocker(Pod pod, EvictionRules rules) {
-        if (EvictionRules.hasEnded(pod) || EvictionRules.goesWithItsNode(pod)) {
+    private Optional<String> blocker(Pod pod, EvictionRules rules) {
+        if (EvictionRules.hasEnded(pod)) {
             return Optional.empty();
         }
-        if (pod.isMarkedForDeletion()) {
+        if (pod.isMarkedForDeletion() && !EvictionRules.goesWithItsNode(pod)) {
             return Optional.of(
                     "It is on its way out, and goes by "
                             + pod.getMetadata().getDeletionTimestamp()
                             + " at the latest.");
         }
-        return rules.blocker(pod);
+        return rules.blocker(pod, autoscaler);
     }
 
     @Override
@@ -94,8 +97,11 @@ public final class NodeStatus implements Report {
                 blockers.isEmpty()
                         ? "Nothing on node "
                                 + node
-                                + " blocks its removal. An autoscaler also needs it to be underused,"
-                                + " and its pods to fit elsewhere.\n"
+                                + " blocks its removal. "
+                                + (autoscaler == Autoscaler.KARPENTER
+                                        ? "Karpenter also needs"
+                                        : "Cluster Autoscaler also needs it to be underused, and")
+                                + " its pods to fit elsewhere.\n"
                         : "Node " + node + " cannot be removed now.\n\n" + blockers.text();
         return answer + notes.stream().map(note -> "\n" + note + "\n").collect(joining());
     }
@@ -105,6 +111,8 @@ public final class NodeStatus implements Report {
         return Map.of(
                 "node",
                 node,
+                "autoscaler",
+                autoscaler.id(),
                 "removable",
                 blockers.isEmpty(),
                 "blockers",

@@ -3,9 +3,11 @@ package dev.flinkpool.cli.check;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpool.cli.Yaml;
+import dev.flinkpool.cli.input.Blueprint;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.HasMetadata;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ResourceQuota;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
 import org.junit.jupiter.api.Test;
@@ -36,14 +38,14 @@ class ObstaclesTest {
             delimiter = '|',
             textBlock =
                     """
-                    selector: {}, maxUnavailable: 0                          | false | FAIL | never allows
-                    selector: {}, minAvailable: 100%                         | false | FAIL | never allows
+                    selector: {}, maxUnavailable: 0                          | false | WARN | never allows
+                    selector: {}, minAvailable: 100%                         | false | WARN | never allows
                     selector: {}, maxUnavailable: 1                          | false | OK   | allows evictions
                     selector: {}, maxUnavailable: 1                          | true  | WARN | parked pods
                     selector: {}, minAvailable: 3                            | true  | WARN | no more than 3
                     maxUnavailable: 0                                        | false | OK   | No disruption budget
                     selector: {matchLabels: {app: other}}, maxUnavailable: 0 | false | OK   | No disruption budget
-                    selector: {matchExpressions: [{key: app, operator: Exists}]}, maxUnavailable: 0% | false | FAIL | never allows
+                    selector: {matchExpressions: [{key: app, operator: Exists}]}, maxUnavailable: 0% | false | WARN | never allows
                     """)
     void judgesABudget(String spec, boolean parksPods, Finding.Level level, String message) {
         assertThat(Budgets.check(PODS, List.of(Yaml.budget("guard", spec)), parksPods))
@@ -64,7 +66,7 @@ class ObstaclesTest {
                                 false))
                 .first()
                 .asString()
-                .contains("FAIL", "a and b");
+                .contains("WARN", "a and b");
     }
 
     @ParameterizedTest
@@ -97,7 +99,9 @@ class ObstaclesTest {
                         hard,
                         used);
 
-        assertThat(Quotas.check(List.of(quota), WORKLOADS, reserve, running))
+        List<PodSpec> pods = List.of(Blueprint.podOf(WORKLOADS.get(0)).getSpec());
+
+        assertThat(Quotas.check(List.of(quota), WORKLOADS, pods, reserve, running))
                 .singleElement()
                 .asString()
                 .startsWith(level.name())

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.entry;
 
 import dev.flinkpool.cli.eviction.Stage;
 import dev.flinkpool.cli.eviction.Survey;
+import dev.flinkpool.cli.scheduling.Host;
+import dev.flinkpool.cli.scheduling.Tenant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -138,7 +140,7 @@ class ScaleDownTest {
             textBlock =
                     """
                     annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true'} | scale-down-disabled
-                    annotations: {karpenter.sh/do-not-disrupt: 'true'}                          | do-not-disrupt
+                    labels: {karpenter.sh/nodepool: a}, annotations: {karpenter.sh/do-not-disrupt: 'true'} | do-not-disrupt
                     labels: {node-role.kubernetes.io/control-plane: ''}                         | control plane
                     """)
     void aPinnedNodeStaysThoughItIsEmpty(String metadata, String why) {

@@ -78,7 +78,7 @@ class BlockedStandbysIT {
             cluster.addNode("b", 4);
             busy.job.boot(FlinkCluster.uid(busy.awaitStandby(workers)));
 
-            assertGoes(busy, workers.get(0), "all was ready");
+            assertGoes(busy, workers.get(0), "the checkpoint was fresh");
         }
     }
 
@@ -133,7 +133,7 @@ class BlockedStandbysIT {
         }
     }
 
-    private static void mountClaim(FlinkCluster cluster, String mode) {
+    static void mountClaim(FlinkCluster cluster, String mode) {
         cluster.create(
                 """
         apiVersion: v1

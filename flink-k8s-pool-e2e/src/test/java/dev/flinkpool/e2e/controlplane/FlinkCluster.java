@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -24,6 +25,8 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.apps.Deployment;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRule;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.Role;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.KubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.NamespacedKubernetesClient;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.client.dsl.Resource;
@@ -104,6 +107,10 @@ public final class FlinkCluster implements AutoCloseable {
         return this;
     }
 
+    Map<String, String> settings() {
+        return config.toMap();
+    }
+
     /** A JobManager process with a proxy of its own. Its driver has not started yet. */
     public JobManager newJobManager(JobManager.DriverFactory driver) throws IOException {
         JobManager jobManager = new JobManager(config, plane.proxyAs(namespace, "flink"), driver);
@@ -159,6 +166,24 @@ public final class FlinkCluster implements AutoCloseable {
                 Files.readString(RBAC.resolve(file + ".yaml"))
                         .replace("name: flink-pool-", "name: " + namespace + "-")
                         .replace("namespace: default", "namespace: " + namespace));
+    }
+
+    /** Takes one verb out of the account's Role. */
+    void revoke(String resource, String verb) {
+        Role role = client.rbac().roles().list().getItems().get(0);
+        List<PolicyRule> rules = new ArrayList<>();
+        for (PolicyRule rule : role.getRules()) {
+            for (String each : rule.getResources()) {
+                List<String> verbs = new ArrayList<>(rule.getVerbs());
+                verbs.removeIf(granted -> each.equals(resource) && granted.equals(verb));
+                if (!verbs.isEmpty()) {
+                    rules.add(
+                            new PolicyRule(rule.getApiGroups(), null, null, List.of(each), verbs));
+                }
+            }
+        }
+        role.setRules(rules);
+        client.resource(role).update();
     }
 
     /** Keeps TaskManagers to the nodes from {@link #addNode}. */

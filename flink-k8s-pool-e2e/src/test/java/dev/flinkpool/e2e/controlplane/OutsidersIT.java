@@ -154,7 +154,8 @@ class OutsidersIT {
             cluster.create(BUDGET);
             busy.job.boot(FlinkCluster.uid(busy.awaitStandby(workers)));
 
-            assertThat(busy.flink.awaitOnlyDeath(workers.get(1))).contains("all was ready");
+            assertThat(busy.flink.awaitOnlyDeath(workers.get(1)))
+                    .contains("the checkpoint was fresh");
             busy.flink.acquire(1);
             awaitNothingParked(cluster, 2);
         }

@@ -1,8 +1,11 @@
 package dev.flinkpool.e2e.controlplane;
 
+import static dev.flinkpool.e2e.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.List;
+import java.util.Map;
 
 /**
  * Where packing would do harm. The first node is so large that the scheduler has no other reason to
@@ -10,6 +13,34 @@ import java.util.List;
  */
 @ControlPlaneTest
 class PackingIT {
+    @EachKind(Kind.REPLICASET)
+    void aScaleInKnowsWhichNodesAreMarkedPreferredOrNearlyEmpty(FlinkCluster cluster)
+            throws Exception {
+        cluster.allowReadingNodes();
+        String liked = cluster.addNode("liked", 2, Map.of("cache", "near"));
+        String marked = cluster.addNode("marked", 1);
+        BusyCluster.patchPods(
+                cluster,
+                "affinity",
+                "{nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 7, preference: {matchExpressions: [{key: cache, operator: Exists}]}}]}}");
+        try (BusyCluster busy = new BusyCluster(cluster)) {
+            busy.run(3);
+
+            cluster.taint(marked, "DeletionCandidateOfClusterAutoscaler");
+
+            eventually()
+                    .untilAsserted(
+                            () ->
+                                    assertThat(busy.job.standings().values())
+                                            .extracting(
+                                                    "node", "draining", "affinity", "neighbours")
+                                            .containsExactlyInAnyOrder(
+                                                    tuple(liked, false, 7, 1),
+                                                    tuple(liked, false, 7, 1),
+                                                    tuple(marked, true, 0, 0)));
+        }
+    }
+
     @EachKind
     void aStandbyLeavesTheNodeThatItsLeaverWasEvictedFrom(FlinkCluster cluster) throws Exception {
         cluster.addNode("a", 100);

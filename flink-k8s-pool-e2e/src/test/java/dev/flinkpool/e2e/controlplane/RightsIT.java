@@ -3,22 +3,16 @@ package dev.flinkpool.e2e.controlplane;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.flinkpool.cli.Main;
 import dev.flinkpool.e2e.Command;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.PolicyRule;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.rbac.Role;
 import org.junit.jupiter.api.Test;
 
 /** Every other test runs under the overlay's Roles. These take rights away. */
 @ControlPlaneTest
 class RightsIT {
-    /** Another JVM would empty the log file that the other tests read. */
-    private static final String NO_LOG_FILE =
-            "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory";
 
     private static final String TEMPLATE =
             "../flink-dist-overlay/src/overlay/pool/jobmanager-pod-template.yaml";
@@ -26,8 +20,8 @@ class RightsIT {
     @EachKind
     void missingRightsStopStartUpAndAreAllNamed(FlinkCluster cluster) throws Exception {
         String workloads = cluster.kind() + "s";
-        revoke(cluster, "pods", "patch");
-        revoke(cluster, workloads, "create");
+        cluster.revoke("pods", "patch");
+        cluster.revoke(workloads, "create");
 
         assertThat(refusal(cluster))
                 .containsPattern("pods.*patch")
@@ -50,7 +44,7 @@ class RightsIT {
 
     @EachKind(Kind.STATEFULSET)
     void optionalRightsAreNotNeededToRun(FlinkCluster cluster) throws Exception {
-        List.of("list", "create", "patch").forEach(verb -> revoke(cluster, "events", verb));
+        List.of("list", "create", "patch").forEach(verb -> cluster.revoke("events", verb));
 
         cluster.awaitAdmitted(cluster.startJobManager().acquire(2));
 
@@ -123,25 +117,9 @@ class RightsIT {
 
     private static Command.Result run(
             ControlPlane plane, FlinkCluster cluster, List<String> words, String... flags) {
-        List<String> command =
-                new ArrayList<>(
-                        List.of(
-                                "java",
-                                "-XX:TieredStopAtLevel=1",
-                                NO_LOG_FILE,
-                                "-cp",
-                                System.getProperty("java.class.path"),
-                                Main.class.getName()));
-        command.addAll(words);
-        command.addAll(List.of(flags));
-        command.addAll(
-                List.of(
-                        "-Dkubernetes.config.file=" + plane.adminKubeconfig(),
-                        "-Dkubernetes.namespace=" + cluster.namespace(),
-                        "-Dkubernetes.service-account=flink"));
-        Command.Result result = Command.start(command, "").join();
-        assertThat(result.out()).as(result.err()).isNotEmpty();
-        return result;
+        List<String> all = new ArrayList<>(words);
+        all.add("-Dkubernetes.service-account=flink");
+        return new FlinkPool(plane, cluster).run(all, flags);
     }
 
     /** Starts a driver that must fail before it has written anything, and returns its message. */
@@ -151,22 +129,5 @@ class RightsIT {
         assertThat(failure).as("the failure of start-up").isNotNull();
         assertThat(flink.proxy().requests(ApiRequest::isWrite)).isEmpty();
         return failure.getMessage();
-    }
-
-    private static void revoke(FlinkCluster cluster, String resource, String verb) {
-        Role role = cluster.client().rbac().roles().list().getItems().get(0);
-        List<PolicyRule> rules = new ArrayList<>();
-        for (PolicyRule rule : role.getRules()) {
-            for (String each : rule.getResources()) {
-                List<String> verbs = new ArrayList<>(rule.getVerbs());
-                verbs.removeIf(granted -> each.equals(resource) && granted.equals(verb));
-                if (!verbs.isEmpty()) {
-                    rules.add(
-                            new PolicyRule(rule.getApiGroups(), null, null, List.of(each), verbs));
-                }
-            }
-        }
-        role.setRules(rules);
-        cluster.client().resource(role).update();
     }
 }

@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The overlay's {@code bin/flink-pool}, run on one Flink's libraries against one namespace. */
-record FlinkPoolCommand(String flinkVersion, String namespace) {
-    Command.Result run(String... arguments) {
+public record FlinkPoolCommand(String flinkVersion, String namespace) {
+    public Command.Result run(String... arguments) {
         Sandbox sandbox = Sandbox.shared();
         List<String> command = new ArrayList<>();
         command.addAll(List.of("env", "FLINK_HOME=" + sandbox.flinkHome(flinkVersion)));

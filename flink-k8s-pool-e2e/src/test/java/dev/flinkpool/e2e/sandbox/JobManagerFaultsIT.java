@@ -47,19 +47,20 @@ class JobManagerFaultsIT extends OneJobScenario {
         String leaver = aTaskManager();
         Episode episode = episode();
         Nodes.ALL.forEach(node -> nodes().taint(node, NO_ROOM_FOR_TASK_MANAGERS, "NoSchedule"));
-        try (PodWatch watch = new PodWatch(cluster)) {
-            cluster.kubectl("delete", "pod", "--wait=false", leaver);
-            cluster.kubectl("delete", "pod", "--grace-period=25", jobManager());
-            awaitReport(episode, Reason.HANDOVER_COMPLETED, "Handed over the JobManager after");
-            job.awaitProgress();
-            assertThat(job.taskManagers()).contains(leaver);
+        cluster.kubectl("delete", "pod", "--wait=false", leaver);
+        awaitReport(episode, Reason.UNSCHEDULABLE, "taint");
+        List<String> withTheStandby = admittedUids();
 
-            nodes().makeRoom();
+        cluster.kubectl("delete", "pod", "--grace-period=25", jobManager());
+        awaitReport(episode, Reason.HANDOVER_COMPLETED, "Handed over the JobManager after");
+        job.awaitProgress();
+        assertThat(job.taskManagers()).contains(leaver);
 
-            awaitReport(episode, Reason.HANDOVER_COMPLETED, "Handed over " + leaver);
-            awaitRecovery(2);
-            assertThat(watch.everAdmitted()).hasSize(3);
-        }
+        nodes().makeRoom();
+
+        awaitReport(episode, Reason.HANDOVER_COMPLETED, "Handed over " + leaver);
+        awaitRecovery(2);
+        assertThat(admittedUids()).isSubsetOf(withTheStandby);
         assertThat(episode.replayed()).isLessThan(2 * DemoJob.DEFAULT_RATE);
     }
 
@@ -73,10 +74,28 @@ class JobManagerFaultsIT extends OneJobScenario {
 
         nodes().makeRoom();
         awaitRecovery(2);
-        assertThat(episode.reports(Reason.HANDOVER_NO_STANDBY))
-                .singleElement()
-                .asString()
-                .contains("no other JobManager started in time");
+        await("the next leader's report")
+                .untilAsserted(
+                        () ->
+                                assertThat(cluster.logOf(jobManager()))
+                                        .containsPattern(
+                                                "HandoverNoStandby.*no other JobManager started in time"));
+        await("its metric")
+                .until(
+                        () ->
+                                cluster.rest()
+                                                .get(
+                                                        "jobmanager/metrics?get=k8sPool.outcome.noStandby.handovers")
+                                                .at("/0/value")
+                                                .asInt()
+                                        == 1);
+        FlinkPoolCommand command = new FlinkPoolCommand(Submission.FLINK_2, cluster.name());
+        await("its status")
+                .untilAsserted(
+                        () ->
+                                assertThat(command.run("status").out())
+                                        .containsPattern(
+                                                "(?s)noStandby +[0-9.]+ s .*JobManager.* completed .* completed "));
         assertThat(episode.replayed()).isLessThan(2 * DemoJob.DEFAULT_RATE);
     }
 
@@ -119,12 +138,18 @@ class JobManagerFaultsIT extends OneJobScenario {
         await("one JobManager")
                 .until(() -> FlinkCluster.names(cluster.jobManagerPods()).equals(List.of(next)));
         awaitRecovery(2);
+        await("the next leader's report")
+                .untilAsserted(
+                        () ->
+                                assertThat(cluster.logOf(next))
+                                        .containsPattern(
+                                                "\\[(Handover(Completed|No[A-Za-z]+)|HoldEndedEarly)].*the JobManager"));
         job.checkpoint();
     }
 
     @Test
     @Order(4)
-    void aStandbyJobManagerIsFreeAndTakesOverWithNoWait() {
+    void aStandbyJobManagerIsFreeAndTakesOverWhereNoOtherCanStart() {
         String leader = jobManager();
         cluster.kubectl("delete", "pod", aTaskManager());
         awaitRecovery(2);
@@ -141,8 +166,7 @@ class JobManagerFaultsIT extends OneJobScenario {
 
         awaitReport(episode, Reason.HANDOVER_COMPLETED, "Handed over the JobManager");
         awaitRecovery(2);
-        assertThat(episode.reports(Reason.HANDOVER_WAITING))
-                .noneMatch(line -> line.contains("another JobManager"));
+        assertThat(cluster.logOf(next)).contains("Handed over the JobManager");
         Autoscalers.awaitProtected(() -> List.of(cluster.pod(next)), "moved recently");
     }
 

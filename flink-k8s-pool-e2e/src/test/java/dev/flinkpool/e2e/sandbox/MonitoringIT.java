@@ -23,6 +23,8 @@ class MonitoringIT extends OneJobScenario {
     private static final String MISSING = "FlinkPoolTaskManagerMissing";
     private static final String HELD = "FlinkPoolNodesHeld";
     private static final String COSTLY = "FlinkPoolEvictionWasCostly";
+    private static final String LONG = "FlinkPoolPauseWasLong";
+    private static final String COLD = "FlinkPoolMoveWasCold";
     private static final String FAILING = "FlinkPoolDriverFailing";
 
     private Prometheus prometheus;
@@ -34,6 +36,7 @@ class MonitoringIT extends OneJobScenario {
                         .workload("replicaset")
                         .set("parallelism.default", 1)
                         .set("state.backend.type", "rocksdb")
+                        .jobArguments("--ballast-mb=48")
                         .reportingToPrometheus()
                         .preparedBy(sandbox -> install(folder)));
     }
@@ -65,7 +68,7 @@ class MonitoringIT extends OneJobScenario {
     @Order(1)
     void aNewClusterRaisesNoAlertUntilItHasHeldItsNodeForLong() {
         assertThat(prometheus.alertNames())
-                .containsExactlyInAnyOrder(MISSING, HELD, COSTLY, FAILING);
+                .containsExactlyInAnyOrder(MISSING, HELD, COSTLY, LONG, COLD, FAILING);
         assertThat(firedWithin("1h")).isEmpty();
 
         awaitFiring(HELD + " noCheckpointYet");
@@ -87,6 +90,8 @@ class MonitoringIT extends OneJobScenario {
         JsonNode dashboard = Tools.tree(dataOf("pool-dashboard").get("flink-k8s-pool.json"));
         await("the handover on the dashboard").until(() -> valueOf(dashboard, "Handed over") >= 1);
         assertThat(valueOf(dashboard, "Pause")).isPositive();
+        assertThat(valueOf(dashboard, "Longest pause")).isPositive();
+        assertThat(valueOf(dashboard, "Cold moves")).isZero();
         assertThat(valueOf(dashboard, "TaskManagers")).isOne();
         assertThat(valueOf(dashboard, "Costly evictions")).isZero();
         assertThat(dashboard.findValuesAsText("expr"))
@@ -115,7 +120,7 @@ class MonitoringIT extends OneJobScenario {
 
     @Test
     @Order(3)
-    void anEvictionWithNoRoomIsCostlyAndLeavesATaskManagerMissing() {
+    void anEvictionWithNoRoomIsCostlyLongAndColdAndLeavesATaskManagerMissing() {
         nodes().leaveNoRoom();
 
         cluster.kubectl("delete", "pod", aTaskManager(), "--grace-period=15");
@@ -124,8 +129,12 @@ class MonitoringIT extends OneJobScenario {
         nodes().makeRoom();
         awaitRecovery(1);
         // A handover has its outcome only when the job runs again.
-        await(COSTLY).until(() -> firedWithin("1h").contains(COSTLY));
-        awaitFiring();
+        await("the alerts about the move")
+                .untilAsserted(() -> assertThat(firedWithin("1h")).contains(COSTLY, LONG, COLD));
+        awaitFiring(LONG);
+        await("the pause to be forgotten")
+                .atMost(Duration.ofMinutes(3))
+                .until(() -> !firedWithin("3s").contains(LONG));
         assertThat(firedWithin("1h")).doesNotContain(FAILING);
     }
 

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
@@ -127,6 +128,26 @@ class ReportsIT extends OneJobScenario {
     }
 
     @Test
+    @Order(3)
+    void statusShowsTheMoveAndCheckEstimatesTheNext() {
+        JsonNode status =
+                Tools.tree(command.run("status", NAME, "-o", "json").orThrow()).at("/clusters/0");
+        Command.Result check = command.run("check", NAME);
+
+        assertThat(status.at("/jobManagers/0/leads").asText()).isEqualTo("yes");
+        assertThat(status.at("/jobs/0/state").asText()).isEqualTo("RUNNING");
+        assertThat(status.at("/slots/inUse").asInt()).isOne();
+        assertThat(status.at("/moves/0/outcome").asText()).isEqualTo("completed");
+        assertThat(status.at("/moves/0/pauseMillis").asDouble())
+                .isEqualTo(metric("pauseMillis_max"));
+        assertThat(status.at("/moves/0/phaseMillis")).hasSize(3);
+        assertThat(check.orThrow())
+                .containsPattern("ok +configuration .*running cluster")
+                .containsPattern("ok +pod ")
+                .contains("its one move", "To shorten it most:");
+    }
+
+    @Test
     @Order(4)
     void describeShowsEachStepOnce() {
         List<String> lines =
@@ -171,10 +192,10 @@ class ReportsIT extends OneJobScenario {
         assertThat(check.out())
                 .containsPattern("ok +version")
                 .containsPattern("fail +crd .*Dataset is not served")
-                .containsPattern("warn +nodes .*'spot' matches no node")
+                .containsPattern("fail +nodes .*'spot' matches no node")
                 .containsPattern("fail +workload .*dnsPolicy")
                 .containsPattern("fail +quota +tight ")
-                .containsPattern("fail +budget +never ");
+                .containsPattern("warn +budget +never ");
         assertThat(check.exitCode()).isOne();
     }
 

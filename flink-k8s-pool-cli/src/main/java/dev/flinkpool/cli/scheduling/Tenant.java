@@ -1,16 +1,20 @@
-package dev.flinkpool.cli.savings;
+package dev.flinkpool.cli.scheduling;
 
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Stage;
 import dev.flinkpool.cli.eviction.Survey;
+import dev.flinkpool.cli.eviction.Tolerations;
 import dev.flinkpool.config.LabelRule;
 import dev.flinkpool.pod.NodeRules;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.reflect.MethodUtils;
+import org.apache.flink.kubernetes.shaded.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Affinity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Container;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeAffinity;
@@ -18,32 +22,39 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSe
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.PodSpec;
-import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Quantity;
+import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ResourceRequirements;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Toleration;
 import org.jspecify.annotations.Nullable;
 
-/** A pod in the model of a scale-down: as much of it as says where else it could run. */
-final class Tenant {
-    final String namespace;
-    final String name;
-    final Map<String, String> labels;
-    final Affinity affinity;
-    final boolean goesWithItsNode;
+/** As much of a pod as says where it could run. */
+public final class Tenant {
+    /** Only the fabric8 of later Flinks has it. An earlier one keeps the field as an unknown. */
+    private static final @Nullable Method POD_RESOURCES =
+            MethodUtils.getAccessibleMethod(PodSpec.class, "getResources");
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    public final String namespace;
+    public final String name;
+    public final Map<String, String> labels;
+    public final Affinity affinity;
+    public final boolean goesWithItsNode;
 
     /** In the units of {@link Host#amounts}. */
-    final Map<String, Long> requests;
+    public final Map<String, Long> requests;
 
     private final Map<String, String> nodeSelector;
     private final List<Toleration> tolerations;
     private final boolean hasClaim;
 
     /** When it may be evicted. */
-    Stage stage = Stage.NOW;
+    public Stage stage = Stage.NOW;
 
     /** The key of its cluster, if it is Flink's. */
-    @Nullable String cluster;
+    public @Nullable String cluster;
 
-    Tenant(Pod pod) {
+    public Tenant(Pod pod) {
         PodSpec spec = pod.getSpec();
         namespace = pod.getMetadata().getNamespace();
         name = Survey.key(pod);
@@ -70,9 +81,24 @@ final class Tenant {
         for (Container container : pod.getContainers()) {
             add(container, lasting, peak);
         }
+        peak.putAll(Host.amounts(ownRequestsOf(pod)));
         Host.amounts(pod.getOverhead()).forEach((name, more) -> peak.merge(name, more, Long::sum));
         peak.put("pods", 1L);
         return peak;
+    }
+
+    private static Map<String, Quantity> ownRequestsOf(PodSpec pod) {
+        try {
+            Object resources =
+                    POD_RESOURCES == null
+                            ? pod.getAdditionalProperties().get("resources")
+                            : POD_RESOURCES.invoke(pod);
+            return resources == null
+                    ? Map.of()
+                    : JSON.convertValue(resources, ResourceRequirements.class).getRequests();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Cannot call " + POD_RESOURCES, e);
+        }
     }
 
     private static void add(Container container, Map<String, Long> sum, Map<String, Long> peak) {
@@ -84,18 +110,28 @@ final class Tenant {
         }
     }
 
-    /** The nodes that its selector, node affinity, tolerations and volumes allow. */
-    Predicate<Host> allowedOnLeaving(Host old) {
+    /** The {@link #allowed} nodes that its volumes can reach. */
+    public Predicate<Host> allowedOnLeaving(Host old) {
         Map<String, String> selector = new HashMap<>(nodeSelector);
         String zone = old.labels.get(NodeRules.ZONE_LABEL);
         if (hasClaim && zone != null) {
             // Most volumes cannot leave their zone.
             selector.put(NodeRules.ZONE_LABEL, zone);
         }
+        return allowedBy(selector);
+    }
+
+    /** The nodes that its selector, node affinity and tolerations allow. */
+    public Predicate<Host> allowed() {
+        return allowedBy(nodeSelector);
+    }
+
+    private Predicate<Host> allowedBy(Map<String, String> selector) {
         Predicate<Host> terms = requiredTerms();
         return host ->
                 host.labels.entrySet().containsAll(selector.entrySet())
-                        && host.taints.stream().allMatch(this::tolerates)
+                        && host.taints.stream()
+                                .allMatch(taint -> Tolerations.cover(tolerations, taint))
                         && terms.test(host);
     }
 
@@ -125,20 +161,5 @@ final class Tenant {
             any = all.stream().reduce(Predicate::and).map(any::or).orElse(any);
         }
         return any;
-    }
-
-    private boolean tolerates(Taint taint) {
-        for (Toleration toleration : tolerations) {
-            String key = Objects.toString(toleration.getKey(), "");
-            String effect = Objects.toString(toleration.getEffect(), "");
-            if ((key.isEmpty() || key.equals(taint.getKey()))
-                    && (effect.isEmpty() || effect.equals(taint.getEffect()))
-                    && ("Exists".equals(toleration.getOperator())
-                            || Objects.toString(toleration.getValue(), "")
-                                    .equals(Objects.toString(taint.getValue(), "")))) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -1,5 +1,6 @@
-package dev.flinkpool.cli.savings;
+package dev.flinkpool.cli.scheduling;
 
+import dev.flinkpool.cli.eviction.Autoscaler;
 import dev.flinkpool.cli.eviction.EvictionRules;
 import dev.flinkpool.cli.eviction.Stage;
 import java.math.RoundingMode;
@@ -11,34 +12,36 @@ import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Node;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Quantity;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Taint;
 
-/** A node in the model of a scale-down, with the pods that it has at that point. */
-final class Host {
-    static final String CPU = "cpu";
-    static final String MEMORY = "memory";
+/** A node, with the pods that a model has put there. */
+public final class Host {
+    public static final String CPU = "cpu";
+    public static final String MEMORY = "memory";
 
     private static final String CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
-    final String name;
-    final Map<String, String> labels;
+    public final String name;
+    public final Map<String, String> labels;
 
     /** Those that keep a pod away. */
-    final List<Taint> taints;
+    public final List<Taint> taints;
 
     /** Why no autoscaler removes it, whatever is on it. */
-    final List<String> pins;
+    public final List<String> pins;
 
-    final Map<String, Long> allocatable;
-    final List<Tenant> tenants = new ArrayList<>();
+    public final Map<String, Long> allocatable;
+    public final List<Tenant> tenants = new ArrayList<>();
 
     private final Map<String, Long> free;
-    private final boolean takesPods;
+    public final boolean takesPods;
+    public final Autoscaler autoscaler;
 
-    Host(Node node) {
+    public Host(Node node) {
         name = node.getMetadata().getName();
         labels = node.getMetadata().getLabels();
         taints = new ArrayList<>(node.getSpec().getTaints());
         taints.removeIf(taint -> "PreferNoSchedule".equals(taint.getEffect()));
-        pins = EvictionRules.pins(node);
+        autoscaler = Autoscaler.of(node);
+        pins = new ArrayList<>(EvictionRules.pins(node));
         if (labels.containsKey(CONTROL_PLANE)) {
             pins.add("It runs the control plane.");
         }
@@ -55,7 +58,7 @@ final class Host {
     }
 
     /** CPU in thousandths, and all else in whole units. */
-    static Map<String, Long> amounts(Map<String, Quantity> quantities) {
+    public static Map<String, Long> amounts(Map<String, Quantity> quantities) {
         Map<String, Long> amounts = new HashMap<>();
         quantities.forEach(
                 (name, quantity) ->
@@ -68,27 +71,31 @@ final class Host {
         return amounts;
     }
 
-    void add(Tenant tenant) {
+    public void add(Tenant tenant) {
         tenants.add(tenant);
         tenant.requests.forEach((resource, amount) -> free.merge(resource, -amount, Long::sum));
     }
 
-    void remove(Tenant tenant) {
+    public void remove(Tenant tenant) {
         tenants.remove(tenant);
         tenant.requests.forEach((resource, amount) -> free.merge(resource, amount, Long::sum));
     }
 
-    boolean hasRoomFor(Tenant tenant) {
+    public boolean hasRoomFor(Tenant tenant) {
+        return takesPods && isLargeEnoughFor(tenant);
+    }
+
+    public boolean isLargeEnoughFor(Tenant tenant) {
         for (Map.Entry<String, Long> request : tenant.requests.entrySet()) {
             if (request.getValue() > Math.max(0, free.getOrDefault(request.getKey(), 0L))) {
                 return false;
             }
         }
-        return takesPods;
+        return true;
     }
 
     /** When all of its pods may be evicted. */
-    Stage stage() {
+    public Stage stage() {
         Stage stage = pins.isEmpty() ? Stage.NOW : Stage.NEVER;
         for (Tenant tenant : tenants) {
             stage = stage.orLater(tenant.stage);
@@ -96,8 +103,13 @@ final class Host {
         return stage;
     }
 
+    /** Karpenter has no threshold. */
+    public boolean isTooFullToGo(double threshold) {
+        return autoscaler != Autoscaler.KARPENTER && utilization() >= threshold;
+    }
+
     /** The requested share of its CPU or of its memory, whichever is greater. */
-    double utilization() {
+    public double utilization() {
         return Math.max(share(CPU), share(MEMORY));
     }
 
