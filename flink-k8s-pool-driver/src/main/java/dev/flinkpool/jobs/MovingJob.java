@@ -44,7 +44,10 @@ final class MovingJob {
     private final Set<PodId> stopped = new HashSet<>();
     private final Instant start;
     private @Nullable JobAgents agents;
-    private Instant nextPeriodic = Instant.MIN;
+
+    /** Null unless the checkpoint under way was begun as the heap's last. */
+    private @Nullable Instant nextPeriodic;
+
     private Instant outlineAskedAt = Instant.MIN;
     private @Nullable JobMove changeOfLeader;
     private @Nullable Rescale rescale;
@@ -162,8 +165,13 @@ final class MovingJob {
 
     /** Call when a checkpoint has completed. It never fails. */
     CompletableFuture<?> catchUp() {
+        Instant due = Objects.requireNonNullElse(nextPeriodic, Instant.MIN);
+        // A standby that became ready during this checkpoint gets the next one.
         return FutureUtils.waitForAll(
-                preparations().map(standby -> standby.catchUp(nextPeriodic)).collect(toList()));
+                preparations()
+                        .filter(standby -> nextPeriodic != null || !standby.awaitsLastCheckpoint())
+                        .map(standby -> standby.catchUp(due))
+                        .collect(toList()));
     }
 
     CompletableFuture<Map<AllocationID, String>> places() {
@@ -207,6 +215,7 @@ final class MovingJob {
 
     /** It would make all that is being fetched of this one useless. */
     private CompletableFuture<?> putOffThePeriodicOne() {
+        nextPeriodic = null;
         Instant now = context.now();
         return preparations().noneMatch(StandbyPreparation::awaitsLastCheckpoint)
                 ? CompletableFuture.completedFuture(true)

@@ -225,6 +225,23 @@ class JobMovesTest {
     }
 
     @Test
+    void aStandbyThatBecomesReadyDuringACheckpointDoesNotGiveTheHeapUp() {
+        readyAfterTwoPasses(preparing());
+        when(master.filesFor(any(), any(), anyLong(), any()))
+                .thenReturn(completedFuture(Optional.empty()));
+        CompletableFuture<Boolean> taken = new CompletableFuture<>();
+        when(jobs.checkpoint(JOB)).thenAnswer(call -> taken);
+        CompletableFuture<?> ready = moves.checkpoint(JOB);
+        fetched.complete(new StandbyProgress(true, 0, 0, 0, ""));
+        when(agent.progress(id)).thenReturn(new CompletableFuture<>());
+
+        taken.complete(true);
+
+        ready.join();
+        assertThat(notices).isEmpty();
+    }
+
+    @Test
     void aJobThatRunsAgainTakesACheckpointUnlessItsFailureWouldCount() {
         when(jobs.checkpoint(JOB)).thenAnswer(call -> completedFuture(true));
         moves.resumed(JOB);
