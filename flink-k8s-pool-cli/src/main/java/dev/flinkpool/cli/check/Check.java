@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ConfigMap;
@@ -104,6 +105,13 @@ public final class Check implements Report {
     }
 
     private void checkAll(PoolSettings settings) {
+        // The JobManager is slow to answer, so it is asked meanwhile.
+        Optional<FlinkImage> image = FlinkImage.of(blueprint.input());
+        CompletableFuture<RunningCluster> running =
+                CompletableFuture.supplyAsync(
+                        () -> RunningCluster.read(client, blueprint.flinkConfig(), image));
+        CompletableFuture<List<Finding>> estimated = running.thenApply(this::estimate);
+
         Rbac rbac = new Rbac(blueprint);
         AccountRights rights = new AccountRights(client, blueprint.serviceAccount());
         attempt("account", this::account);
@@ -119,14 +127,16 @@ public final class Check implements Report {
         attempt(Placement.NODES, pods::placement);
         attempt("quota", pods::quotas);
         attempt("budget", pods::budgets);
-        RunningCluster running =
-                RunningCluster.read(
-                        client, blueprint.flinkConfig(), FlinkImage.of(blueprint.input()));
-        findings.addAll(EvictionCost.check(client, blueprint, settings, running));
+        findings.addAll(EvictionCost.check(client, blueprint, settings, running.join()));
+        findings.addAll(estimated.join());
+    }
+
+    private List<Finding> estimate(RunningCluster running) {
         try {
             estimates = Estimates.read(client, blueprint, running);
+            return List.of();
         } catch (KubernetesClientException e) {
-            findings.add(Finding.warn("estimate", "Not tested: " + KubeApi.describe(e)));
+            return List.of(Finding.warn("estimate", "Not tested: " + KubeApi.describe(e)));
         }
     }
 

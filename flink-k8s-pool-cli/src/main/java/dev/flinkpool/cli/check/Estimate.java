@@ -24,6 +24,7 @@ final class Estimate {
         LINKED,
         DESERIALISED,
         DOWNLOADED,
+        /** ForSt downloads the state of operators that use the synchronous API. */
         REMOTE;
 
         static Restore of(String stateBackend, boolean changelog) {
@@ -51,14 +52,14 @@ final class Estimate {
             this.id = id;
             this.restore = restore;
             this.vertices = vertices;
-            this.shareBytes = restore == Restore.REMOTE ? 0 : shareBytes;
+            this.shareBytes = shareBytes;
             this.checkpoint = checkpoint;
         }
     }
 
     // These stand in until a move has been seen. They are from the benchmarks.
     private static final double BOOT = 10;
-    private static final double RESTART_OF_A_VERTEX = 0.5;
+    private static final double RESTART_OF_A_VERTEX = 0.75;
     private static final double LONGEST_RESTART = 5;
     private static final double DESERIALISED_BYTES_PER_SECOND = 200 << 20;
 
@@ -136,6 +137,10 @@ final class Estimate {
 
     /** What that move would have taken with today's state. */
     private double adjusted(double then, StoredMove move, LongToDoubleFunction cost) {
+        if (job.restore == Restore.REMOTE) {
+            // The driver does not size it.
+            return then;
+        }
         return Math.max(
                 then / 2,
                 then + cost.applyAsDouble(job.shareBytes) - cost.applyAsDouble(move.shareBytes));
@@ -166,7 +171,8 @@ final class Estimate {
     }
 
     private boolean isFetchedAhead() {
-        return settings.warmState() && job.restore != Restore.DOWNLOADED;
+        return settings.warmState()
+                && (job.restore == Restore.LINKED || job.restore == Restore.DESERIALISED);
     }
 
     private double timeout() {
@@ -194,6 +200,9 @@ final class Estimate {
         }
         if (heap >= download) {
             return "set state.backend.type to rocksdb. The heap is deserialised in the pause.";
+        }
+        if (job.restore == Restore.REMOTE) {
+            return "use rocksdb, unless every operator uses asynchronous state. ForSt downloads the others' in the pause.";
         }
         if (job.restore == Restore.DOWNLOADED) {
             return "use rocksdb, with state.changelog.enabled off. Its state is downloaded in the pause.";

@@ -19,13 +19,13 @@ class EstimateTest {
 
     @ParameterizedTest
     @CsvSource({
-        "EmbeddedRocksDBStateBackend, false, , 1.0, more CPU",
-        "ForStStateBackend, false, , 1.0, more CPU",
-        "HashMapStateBackend, false, , 6.1, state.backend.type to rocksdb",
-        "EmbeddedRocksDBStateBackend, true, , 11.2, state.changelog.enabled off",
-        "EmbeddedRocksDBStateBackend, false, handover.warm-state=false, 11.2, turn warm state back on",
-        "EmbeddedRocksDBStateBackend, false, handover.fetch-rate=1mb, 11.2, raise kubernetes.pool.handover.timeout",
-        "EmbeddedRocksDBStateBackend, false, handover.enabled=false, 21.2, remove kubernetes.pool.handover.enabled"
+        "EmbeddedRocksDBStateBackend, false, , 1.5, more CPU",
+        "ForStStateBackend, false, , 11.7, asynchronous state",
+        "HashMapStateBackend, false, , 6.6, state.backend.type to rocksdb",
+        "EmbeddedRocksDBStateBackend, true, , 11.7, state.changelog.enabled off",
+        "EmbeddedRocksDBStateBackend, false, handover.warm-state=false, 11.7, turn warm state back on",
+        "EmbeddedRocksDBStateBackend, false, handover.fetch-rate=1mb, 11.7, raise kubernetes.pool.handover.timeout",
+        "EmbeddedRocksDBStateBackend, false, handover.enabled=false, 21.7, remove kubernetes.pool.handover.enabled"
     })
     void withNoMoveSeenItGoesByTheBackEnd(
             String backend, boolean changelog, String setting, double pause, String advice) {
