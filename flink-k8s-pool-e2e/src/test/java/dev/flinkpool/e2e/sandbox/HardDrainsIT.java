@@ -111,6 +111,7 @@ class HardDrainsIT extends OneJobScenario {
 
     @Test
     @Order(5)
+    @Tag("matrix")
     void checkpointsThatExpireDuringTheGraceCostNoRestartOfTheirOwn() {
         job.startFault(CountingTask.STALL_CHECKPOINTS_FILE);
 
@@ -170,6 +171,7 @@ class HardDrainsIT extends OneJobScenario {
 
     @Test
     @Order(8)
+    @Tag("matrix")
     void drainsWhileTheJobManagerIsDown() {
         String node = cluster.nodeOf(aTaskManager());
         cluster.stopJobManager();

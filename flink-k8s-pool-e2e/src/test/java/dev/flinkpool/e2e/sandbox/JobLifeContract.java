@@ -124,6 +124,7 @@ abstract class JobLifeContract {
     }
 
     @Test
+    @Tag("matrix")
     void theOldTaskHasClosedBeforeTheNewOneOpens() {
         start(
                 application("one-consumer")

@@ -10,6 +10,7 @@ import java.time.Instant;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** With the operator's Role, and the jar on the JobManager alone. */
@@ -69,6 +70,7 @@ class PodStopIT extends PodStopContract {
 
     @Test
     @Order(3)
+    @Tag("matrix")
     void aSidecarThatIgnoresSigtermDelaysTheOperatorsUpgradeByTheUsersGracePeriodOnly() {
         pods.startFault("deaf");
         submission.set("parallelism.default", 1).set("high-availability.type", "NONE");

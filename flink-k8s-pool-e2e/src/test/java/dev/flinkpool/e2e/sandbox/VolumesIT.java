@@ -8,9 +8,11 @@ import dev.flinkpool.plan.Reason;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Two TaskManagers with a volume each. The volumes can be mounted in one zone only. */
+@Tag("matrix")
 class VolumesIT extends OneJobScenario {
     private static final int STATE_MB = 20;
     private static final long ONE_SHARE = ((long) STATE_MB << 20) / 2;

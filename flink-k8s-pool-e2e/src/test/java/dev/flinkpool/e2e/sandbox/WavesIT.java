@@ -13,6 +13,7 @@ import java.util.function.Supplier;
 import org.apache.flink.kubernetes.shaded.io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Three TaskManagers on three nodes, with the default scheduler and the right to read nodes. */
@@ -66,6 +67,7 @@ class WavesIT extends OneJobScenario {
 
     @Test
     @Order(3)
+    @Tag("matrix")
     void anEagerAutoscalerWaitsOutTheIntervalEvenAcrossAFailover() {
         Instant moved = lastRestart();
         Autoscalers.awaitProtected(cluster::admittedPods, "moved recently");
@@ -83,6 +85,7 @@ class WavesIT extends OneJobScenario {
 
     @Test
     @Order(4)
+    @Tag("matrix")
     void aSpotNoticeWithNoRoomGetsItsLastCheckpointJustInTime() {
         String node = cluster.nodeOf(aTaskManager());
         Episode episode = episode();
