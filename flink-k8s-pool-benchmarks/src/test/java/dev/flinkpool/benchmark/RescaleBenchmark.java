@@ -113,11 +113,13 @@ public final class RescaleBenchmark {
                                                     .cell("%.3f"),
                                             new Figures(all, cost -> Figures.seconds(cost.drain()))
                                                     .cell("%.0f"))));
-            Price.RESCALE.record(
-                    one.setup(),
-                    new Figures(
-                            costs.values().stream().flatMap(List::stream).toList(),
-                            cost -> Figures.seconds(cost.pause())));
+            if (CASES.contains(one.id().replace('-', ':')) && !smallValues && !ingest) {
+                Price.RESCALE.record(
+                        one.setup(),
+                        new Figures(
+                                costs.values().stream().flatMap(List::stream).toList(),
+                                cost -> Figures.seconds(cost.pause())));
+            }
             Disk.write(OUTPUT.resolve("summary.md"), table.toString());
             one.discard();
         }
